@@ -1,0 +1,47 @@
+"""Which variables are directly linked, which links differ between groups, and how surely."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from edgewise.runtime.errors import EdgewiseError
+
+if TYPE_CHECKING:
+    from edgewise import simulate
+    from edgewise.analysis import Result, analyze, load
+    from edgewise.estimators import Jewel, NeighborhoodSelection, NetworkEstimator, Path, Prior
+    from edgewise.network import Network
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "EdgewiseError",
+    "Jewel",
+    "NeighborhoodSelection",
+    "Network",
+    "NetworkEstimator",
+    "Path",
+    "Prior",
+    "Result",
+    "analyze",
+    "load",
+    "simulate",
+]
+
+# Names are imported on first use, so that `edgewise --help` does not wait for Numba.
+_LAYERS = ("network", "estimators", "analysis")
+_SUBPACKAGES = ("simulate",)
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBPACKAGES:
+        return import_module(f"edgewise.{name}")
+    for layer in _LAYERS if name in __all__ else ():
+        module = import_module(f"edgewise.{layer}")
+        if name in module.__all__:
+            globals()[name] = getattr(module, name)
+            return globals()[name]
+    raise AttributeError(f"module 'edgewise' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,54 @@
+"""The one Numba decorator of the package."""
+
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Sums may be reordered so that they vectorise. Full fastmath would make `nan <= tol` true.
+_OPTIONS = {"nogil": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
+
+#: An unsigned index spares the test for a negative one, which would stop vectorisation.
+unsigned = cast("Callable[[Any], int]", np.uint64)
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on first use: serial, free of the GIL, and cached on disk.
+
+    The cache does not see changes in other files, so kernels that call each other share a file.
+    """
+    try:
+        return numba.njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # No cache folder is writable, as in many cluster containers.
+        return numba.njit(**_OPTIONS)(function)
+
+
+def inlined(function: Function) -> Function:
+    """Compile a helper into the kernels that call it, where a call would cost too much."""
+    # Such helpers allocate nothing, and counting references to their arguments would dominate.
+    return numba.njit(forceinline=True, _nrt=False, **_OPTIONS)(function)
+
+
+class _CompileNotice(event.Listener):
+    """Explains the pause of a first run, once. Numba sends no event on a cache hit."""
+
+    given = False
+
+    def on_start(self, started: Any) -> None:
+        module = started.data["dispatcher"].py_func.__module__ or ""
+        if not self.given and module.startswith("edgewise."):
+            self.given = True
+            logging.getLogger("edgewise").warning(
+                "edgewise is compiling its numerical kernels; later runs reuse them."
+            )
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

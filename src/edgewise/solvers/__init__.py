@@ -1,0 +1,1 @@
+"""Optimisation. Arrays in, arrays out: no names, no tables, no printing."""

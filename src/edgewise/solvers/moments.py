@@ -1,0 +1,177 @@
+"""Each group's second moments, held as data or as matrices, whichever is cheaper."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from edgewise.runtime.jit import kernel
+from edgewise.runtime.threads import for_each, spans
+from edgewise.runtime.typing import Array, Bools, Floats, Ints, Singles
+
+#: The most bytes spent on p x p matrices, unless the data themselves are larger.
+GRAM_BUDGET = 512 * 2**20
+# Past this many samples a group, a lookup in the Gram matrix beats a product of two columns.
+_TALL = 300
+# Groups are padded with zeros to whole vector registers.
+_LANES = 8
+
+
+@dataclass(frozen=True)
+class Moments:
+    """The correlation matrices S_k of K groups, and the scales that make them covariances.
+
+    Exactly one of `rows` and `gram` is filled. A variable that a group does not measure, or that
+    is constant in it, has zeros throughout, on the diagonal too.
+    """
+
+    n_samples: Ints  #: (K,)
+    means: Floats  #: (K, p)
+    scales: Floats  #: (K, p) standard deviations; zero where not measured
+    rows: Floats  #: (p, width) variables of unit length in each group, groups side by side
+    bounds: Ints  #: (K + 1,) where each group lies in `rows`
+    gram: Floats  #: (K, p, p)
+
+    @classmethod
+    def from_samples(cls, values: Floats, members: Sequence[Ints], n_threads: int = 1) -> "Moments":
+        """Standardise the rows `members[k]` of `values` for each group k.
+
+        A variable with a cell that is not finite counts as not measured in that group.
+        """
+        n_groups, p = len(members), values.shape[1]
+        n_samples = np.array([len(samples) for samples in members])
+        bounds = np.zeros(n_groups + 1, np.int64)
+        np.cumsum(-(-n_samples // _LANES) * _LANES, out=bounds[1:])
+        rows = aligned_empty((p, bounds[-1]))
+        means, scales = np.empty((2, n_groups, p))
+        # One type for the kernel, whether or not the caller's array is writable.
+        values = np.ascontiguousarray(values).view()
+        values.flags.writeable = False
+
+        def standardize(span: slice) -> None:
+            for k, samples in enumerate(members):
+                _standardize(
+                    values, samples, span.start, span.stop, rows, bounds[k], bounds[k + 1],
+                    means[k], scales[k],
+                )  # fmt: skip
+
+        for_each(standardize, spans(p, max(2**20 // len(values), _LANES)), n_threads)
+        affordable = 12 * n_groups * p * p <= max(GRAM_BUDGET, rows.nbytes)
+        if affordable and n_samples.mean() >= max(_TALL, p / 8):
+            gram = _gram_matrices(rows, bounds, n_threads)
+            return cls(n_samples, means, scales, np.empty((p, 0)), 0 * bounds, gram)
+        return cls(n_samples, means, scales, rows, bounds, np.empty((n_groups, 0, 0)))
+
+    @classmethod
+    def from_covariances(cls, covariances: Floats, n_samples: Ints) -> "Moments":
+        """Wrap covariance matrices (K, p, p), with zeros for variables that are not measured."""
+        n_groups, p, _ = covariances.shape
+        scales = np.sqrt(np.einsum("kii->ki", covariances))
+        inverse = np.divide(1, scales, out=np.zeros_like(scales), where=scales > 0)
+        gram = np.ascontiguousarray(covariances * inverse[:, :, None] * inverse[:, None, :])
+        bounds = np.zeros(n_groups + 1, np.int64)
+        return cls(n_samples, np.zeros_like(scales), scales, np.empty((p, 0)), bounds, gram)
+
+    @property
+    def n_groups(self) -> int:
+        return len(self.n_samples)
+
+    @property
+    def n_variables(self) -> int:
+        return len(self.rows)
+
+    @property
+    def has_gram(self) -> bool:
+        return self.gram.size > 0
+
+    @cached_property
+    def measured(self) -> Bools:
+        """(K, p): the variables that vary in each group."""
+        return self.scales > 0
+
+    @cached_property
+    def columns(self) -> list[slice]:
+        """Each group's columns of `rows`."""
+        bounds = self.bounds.tolist()
+        return [slice(*bounds[k : k + 2]) for k in range(self.n_groups)]
+
+    @cached_property
+    def single_rows(self) -> Singles:
+        return self.rows.astype(np.float32)
+
+    @cached_property
+    def single_gram(self) -> Singles:
+        if self.has_gram:
+            return self.gram.astype(np.float32)
+        return _gram_matrices(self.single_rows, self.bounds, 1)
+
+
+def aligned_empty(shape: tuple[int, ...]) -> Floats:
+    """Like `np.empty`, but starting on a cache line, so that no vector load straddles two."""
+    size = math.prod(shape)
+    memory = np.empty(size + _LANES)
+    skip = -memory.ctypes.data % 64 // 8
+    return memory[skip : skip + size].reshape(shape)
+
+
+def _gram_matrices(rows: Array, bounds: Ints, n_threads: int) -> Array:
+    p = len(rows)
+    gram = np.empty((len(bounds) - 1, p, p), rows.dtype)
+    # Tiles shrink as the samples grow, so that no product keeps Ctrl-C waiting.
+    strips = spans(p, int(np.clip(np.sqrt(1e10 / np.diff(bounds).max()), 32, 256)))
+
+    def fill(tile: tuple[int, slice, slice]) -> None:
+        k, upper, lower = tile
+        group = rows[:, bounds[k] : bounds[k + 1]]
+        np.matmul(group[upper], group[lower].T, out=gram[k, upper, lower])
+        if upper != lower:
+            gram[k, lower, upper] = gram[k, upper, lower].T
+
+    tiles = [
+        (k, upper, lower)
+        for k in range(len(gram))
+        for index, upper in enumerate(strips)
+        for lower in strips[index:]
+    ]
+    for_each(fill, tiles, n_threads if rows.size * p > 1e8 else 1)
+    return gram
+
+
+@kernel
+def _standardize(
+    values: Floats, samples: Ints, first: int, last: int, rows: Floats, start: int, stop: int,
+    means: Floats, scales: Floats,
+) -> None:  # fmt: skip
+    """Write the variables `first` to `last` of one group, centred and of unit length, to `rows`."""
+    n, width = len(samples), last - first
+    # Measuring from the first sample loses no digits to a large offset, and leaves a constant
+    # variable exactly zero. Dividing by the reach keeps squares from overflowing.
+    origin = values[samples[0], first:last]
+    centre, reach, squares = np.zeros(width), np.zeros(width), np.zeros(width)
+    for sample in samples:
+        cells = values[sample, first:last]
+        for j in range(width):
+            centre[j] += (cells[j] - origin[j]) / n
+            reach[j] += abs(cells[j] - origin[j])
+    for j in range(width):
+        reach[j] = 1 / reach[j]
+    for sample in samples:
+        cells = values[sample, first:last]
+        for j in range(width):
+            squares[j] += ((cells[j] - origin[j] - centre[j]) * reach[j]) ** 2
+
+    for j in range(width):
+        row = rows[first + j, start:stop]
+        filled = 0
+        means[first + j] = origin[j] + centre[j]
+        scales[first + j] = 0.0
+        if squares[j] > 0:  # False for NaN
+            length = np.sqrt(squares[j]) / reach[j]
+            scales[first + j] = length / np.sqrt(n)
+            filled, factor = n, 1 / length
+            for s in range(n):
+                row[s] = (values[samples[s], first + j] - origin[j] - centre[j]) * factor
+        for s in range(filled, len(row)):
+            row[s] = 0.0

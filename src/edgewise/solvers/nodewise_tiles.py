@@ -1,0 +1,113 @@
+"""Tiles of the node-wise gradient for the scan, through the data or the Gram matrices."""
+
+import numpy as np
+
+from edgewise.runtime.jit import kernel, unsigned
+from edgewise.runtime.typing import Bools, Floats, Ints, Singles
+from edgewise.solvers.blocks import Blocks, Incidence
+from edgewise.solvers.moments import GRAM_BUDGET, Moments
+from edgewise.solvers.scan import ROUNDING, Gradient
+
+_CACHE_BYTES = 24 * 2**20
+
+
+def gram_pays(moments: Moments, n_active: int, n_stale: int, directed: bool) -> bool:
+    """Whether a scan is cheaper as S - S T, with a sparse T, than as a product with residuals."""
+    n_groups, p = moments.scales.shape
+    size = 4 * n_groups * p * p
+    if moments.has_gram or size > GRAM_BUDGET / 4:
+        return moments.has_gram
+    # Costs of an entry, counted in samples of a matrix product.
+    row_cost = 4 if size < _CACHE_BYTES else 12
+    through_data = moments.bounds[-1] / n_groups
+    if directed:
+        return row_cost * (n_active / p + 2) < through_data
+    return row_cost * (2 * n_active / p + 8) < through_data * min(2 * n_stale / p, 1)
+
+
+def gradient_from_data(
+    moments: Moments, residuals: Floats | None, stale: Bools, directed: bool
+) -> Gradient:
+    """The gradient as residuals times variables. Without `residuals`, that at zero."""
+    n_groups, p = moments.scales.shape
+    rows, columns = stale.nonzero()[0], np.arange(p)
+    variables = moments.single_rows
+    errors = variables if residuals is None else residuals.astype(np.float32)
+    if directed:
+        errors = errors[rows]
+    elif len(rows) > 0.7 * p:  # Nearly every pair is touched; reordering would cost more.
+        rows = columns
+    else:
+        columns = np.argsort(~stale, kind="stable")
+        variables, errors = variables[columns], errors[columns]
+    one_sided = directed or residuals is None  # At zero both sides are the same.
+
+    def fill(down: slice, across: slice, tile: Singles) -> None:
+        for k, group in enumerate(moments.columns):
+            np.matmul(errors[down, group], variables[across, group].T, out=tile[k])
+        if one_sided:
+            return
+        if down == across:
+            _transpose(tile[:n_groups], tile[n_groups:], True)
+            return
+        for k, group in enumerate(moments.columns, start=n_groups):
+            np.matmul(variables[down, group], errors[across, group].T, out=tile[k])
+
+    return Gradient(fill, n_groups * (2 - one_sided), rows, columns, ROUNDING)
+
+
+def gradient_from_gram(
+    moments: Moments, blocks: Blocks, stale: Bools, directed: bool, largest_sum: float
+) -> Gradient:
+    """The gradient as S - S T. `largest_sum` bounds the absolute sum of a column of T."""
+    n_groups, p = moments.scales.shape
+    columns = np.arange(p)
+    rows = stale.nonzero()[0] if directed else columns
+    terms = moments.single_gram, Incidence.of(blocks.first, blocks.second, p, directed), blocks.coef
+    one_sided = directed or not largest_sum
+
+    def fill(down: slice, across: slice, tile: Singles) -> None:
+        reverse = forward = tile[:n_groups]
+        _combine_rows(*terms, rows[down], across.start, forward)
+        if one_sided:
+            return
+        if down != across:
+            reverse = np.empty((n_groups, tile.shape[2], tile.shape[1]), np.float32)
+            _combine_rows(*terms, columns[across], down.start, reverse)
+        _transpose(reverse, tile[n_groups:], down == across)
+
+    return Gradient(fill, n_groups * (2 - one_sided), rows, columns, ROUNDING * (1 + largest_sum))
+
+
+@kernel
+def _combine_rows(
+    gram: Singles, lookup: Incidence, coef: Floats, nodes: Ints, left: int, tile: Singles
+) -> None:
+    """Fill a tile with the gradients of the regressions of `nodes`: rows of S - T'S."""
+    n_groups, height, width = tile.shape
+    offset = unsigned(left)
+    for k in range(n_groups):
+        for r in range(height):
+            node = nodes[r]
+            for c in range(unsigned(width)):
+                tile[k, r, c] = gram[k, node, offset + c]
+            for entry in range(lookup.starts[node], lookup.starts[node + 1]):
+                end, other = lookup.end[entry], lookup.neighbor[entry]
+                slope = np.float32(coef[end >> 1, (end & 1) * n_groups + k])
+                if slope:
+                    for c in range(unsigned(width)):
+                        tile[k, r, c] -= slope * gram[k, other, offset + c]
+
+
+@kernel
+def _transpose(source: Singles, target: Singles, upper_only: bool) -> None:
+    """Transpose each layer, four rows at a time so that more of each cache line read is used."""
+    depth, height, width = target.shape
+    for k in range(depth):
+        for r in range(0, height - 3, 4):
+            for c in range(unsigned(r if upper_only else 0), unsigned(width)):
+                for lane in range(4):
+                    target[k, unsigned(r + lane), c] = source[k, c, unsigned(r + lane)]
+        for r in range(height - height % 4, height):
+            for c in range(width):
+                target[k, r, c] = source[k, c, r]
