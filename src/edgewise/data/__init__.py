@@ -1,0 +1,1 @@
+"""Reading, the labelled table of several groups, checks and transforms."""

@@ -1,0 +1,97 @@
+"""Labelled second moments: all that an estimator needs to know of the data."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from edgewise.data.dataset import SINGLE_GROUP, Dataset, align_columns, named_tables, numeric_table
+from edgewise.runtime.errors import EdgewiseError, check_count
+from edgewise.runtime.typing import Floats
+from edgewise.solvers.moments import Moments
+
+#: The most variables for methods that hold p x p matrices by nature.
+DENSE_LIMIT = 10_000
+#: Two samples correlate perfectly, whatever they are.
+LEAST_SAMPLES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """The moments of several groups, with their names."""
+
+    variables: pd.Index
+    groups: list[Hashable]
+    moments: Moments
+
+    @classmethod
+    def of(cls, data: Dataset, n_threads: int = 1) -> "Summary":
+        moments = Moments.from_samples(data.values, data.members, n_threads)
+        return cls(data.variables, data.groups, moments)
+
+    @classmethod
+    def from_covariances(cls, covariances: Any, n_samples: Any) -> "Summary":
+        """Check and align one covariance matrix, or a list or dict of them."""
+        if isinstance(covariances, np.ndarray) and covariances.ndim == 3:
+            covariances = list(covariances)
+        matrices = named_tables(covariances) or {SINGLE_GROUP: covariances}
+        counts = _sample_counts(n_samples, list(matrices))
+        parts = {group: numeric_table(matrix) for group, matrix in matrices.items()}
+        named = all(isinstance(matrix, pd.DataFrame) for matrix in matrices.values())
+        variables = align_columns({group: part[1] for group, part in parts.items()}, named)
+        require_dense_size(len(variables), "Fitting from covariance matrices")
+
+        stacked = np.zeros((len(parts), len(variables), len(variables)))
+        for layer, (group, (matrix, columns, rows)) in zip(stacked, parts.items(), strict=True):
+            if len(rows) == len(columns) and columns.isin(rows).all():
+                matrix = matrix[rows.get_indexer(columns)]
+            places = variables.get_indexer(columns)
+            layer[np.ix_(places, places)] = _checked_covariance(matrix, group)
+        return cls(variables, list(matrices), Moments.from_covariances(stacked, np.array(counts)))
+
+
+def require_dense_size(n_variables: int, method: str) -> None:
+    if n_variables > DENSE_LIMIT:
+        raise EdgewiseError(
+            f"{method} holds p x p matrices and takes at most {DENSE_LIMIT:,} variables; there are "
+            f"{n_variables:,}. Select fewer, or fit Jewel to the samples, which has no such limit."
+        )
+
+
+def _sample_counts(n_samples: Any, groups: list[Hashable]) -> list[int]:
+    if isinstance(n_samples, dict | pd.Series):
+        counts = [n_samples.get(group) for group in groups]
+    else:
+        counts = list(n_samples) if np.ndim(n_samples) else [n_samples] * len(groups)
+    if len(counts) != len(groups):
+        raise EdgewiseError(
+            f"There are {len(groups)} covariance matrices, but {len(counts)} sample sizes."
+        )
+    return [
+        check_count(f"n_samples of group {str(group)!r}", count, LEAST_SAMPLES)
+        for group, count in zip(groups, counts, strict=True)
+    ]
+
+
+def _checked_covariance(matrix: Floats, group: Hashable) -> Floats:
+    subject = f"The covariance matrix of group {str(group)!r}"
+    if matrix.shape[0] != matrix.shape[1] or len(matrix) < 2:
+        raise EdgewiseError(f"{subject} must be square, and 2 x 2 or more; it is {matrix.shape}.")
+    if not np.isfinite(matrix).all():
+        raise EdgewiseError(f"{subject} holds NaN or infinite entries. Drop those variables.")
+    scales = np.sqrt(np.abs(np.diag(matrix)))
+    scales[scales == 0] = 1
+    correlation = matrix / scales / scales[:, None]
+    if np.abs(correlation - correlation.T).max() > 1e-6:
+        raise EdgewiseError(f"{subject} is not symmetric. To fit samples, use `fit`.")
+    try:
+        np.linalg.cholesky(correlation + 1e-8 * len(matrix) * np.eye(len(matrix)))
+    except np.linalg.LinAlgError:
+        raise EdgewiseError(
+            f"{subject} is indefinite (its correlations have an eigenvalue of "
+            f"{np.linalg.eigvalsh(correlation)[0]:.3g}), so no data could have produced it. "
+            "Recompute it from complete samples, without rounding."
+        ) from None
+    return (matrix + matrix.T) / 2

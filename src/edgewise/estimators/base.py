@@ -1,0 +1,277 @@
+"""What all estimators share: input, the choice of alpha, paths and fitted attributes."""
+
+import copy
+import warnings
+from abc import ABC, abstractmethod
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from edgewise.data.dataset import Dataset, as_dataset
+from edgewise.data.summaries import LEAST_SAMPLES, Summary
+from edgewise.estimators.cross_validation import cross_validate
+from edgewise.estimators.model import Model, Origin, Solution
+from edgewise.estimators.path import INFORMATION_CRITERIA, Path, Walk, information
+from edgewise.estimators.prior import Prior
+from edgewise.network import Network
+from edgewise.runtime.errors import EdgewiseError, check_choice, check_count, check_number, listing
+from edgewise.runtime.threads import serial_blas, thread_count
+from edgewise.runtime.typing import Seed
+
+_RULES = ("auto", *INFORMATION_CRITERIA, "cv")
+
+
+@dataclass(repr=False, eq=False)
+class NetworkEstimator(BaseEstimator, ABC):
+    """The settings and results that every estimator has.
+
+    Parameters
+    ----------
+    alpha : float or str
+        The strength of the penalty, or the rule that chooses it: ``"auto"``, ``"aic"``, ``"bic"``,
+        ``"ebic"`` or ``"cv"``.
+    prior : Prior, optional
+        Penalty weights, and forbidden or unpenalised edges.
+    n_alphas : int
+        Values of alpha for each factor of ten, in a default path.
+    max_degree : float, optional
+        A default path, and any search for alpha, stops once the mean degree passes this. By
+        default it is half the smallest group's size.
+    gamma : float
+        The extra price of an edge in EBIC.
+    cv : int
+        The number of folds.
+    tol : float
+        The bound on `kkt_violation_`. Missing it raises a ``ConvergenceWarning``.
+    n_jobs : int, optional
+        Threads; by default as many as NumPy's matrix products use. Results do not depend on it.
+    random_state : int, Generator or None
+        Seeds any resampling.
+
+    Attributes
+    ----------
+    groups_ : list
+        The sorted labels, or the keys of the list or dict of tables.
+    variables_ : pandas.Index
+        The names of the rows and columns of the fitted matrices.
+    alpha_, objective_ : float
+    kkt_violation_ : float
+        The largest breach of the optimality conditions over all pairs, divided by the penalty of
+        a pair of weight 1.
+    network_ : Network
+    criteria_ : pandas.DataFrame or None
+        The table of the path along which a criterion chose alpha.
+    stop_reason_ : str or None
+        Why the search for alpha ended early, if it did.
+    """
+
+    alpha: float | str = "auto"
+    _: KW_ONLY
+    prior: Prior | None = None
+    n_alphas: int = 30
+    max_degree: float | None = None
+    gamma: float = 0.5
+    cv: int = 5
+    tol: float = 1e-4
+    n_jobs: int | None = None
+    random_state: Seed = 0
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Fit a table `X` with group labels `y`, or a list or dict of tables, one a group."""
+        n_threads = self._check_settings()
+        data = self._checked(X, y)
+        with serial_blas:
+            return self._fit(self._summarize(data, n_threads), data, n_threads)
+
+    def fit_covariance(self, covariances: Any, n_samples: Any) -> Self:
+        """Fit a covariance matrix (divisor n), or a list or dict of them, with the sample sizes."""
+        n_threads = self._check_settings()
+        summary = Summary.from_covariances(covariances, n_samples)
+        with serial_blas:
+            return self._fit(summary, None, n_threads)
+
+    def path(self, X: Any, y: Any = None, alphas: Any = None) -> Path[Self]:
+        """Fit from the largest alpha down, each fit starting from the last.
+
+        By default the path falls from the alpha of the first edge to a tenth of it, and stops at
+        `max_degree`. The density cap does not apply to `alphas` that are given.
+        """
+        n_threads = self._check_settings()
+        if alphas is not None:
+            alphas = [check_number("Each alpha", alpha, 0) for alpha in np.ravel(alphas).tolist()]
+            check_count("The number of alphas", len(alphas), 1)
+        data = self._checked(X, y)
+        with serial_blas:
+            model = self._model(self._summarize(data, n_threads), n_threads)
+            if alphas is None:
+                walk = Walk(model, self._density_cap(model)).extend(self.n_alphas)
+            else:
+                walk = Walk(model).visit(sorted(alphas, reverse=True))
+        self._warn_if_unconverged(walk.solutions)
+        return self._as_path(walk)
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Minus the loss on new samples, standardised as the training samples were."""
+        origin = self._fitted().origin
+        data = self._prepared(as_dataset(X, y))
+        return -self._fitted().held_out_loss(self._aligned(data, origin))
+
+    @property
+    def network_(self) -> Network:
+        return self._fitted().network
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    @abstractmethod
+    def _model(self, summary: Summary, n_threads: int) -> Model:
+        """The problem that these settings pose on these data."""
+
+    @abstractmethod
+    def _auto(self, model: Any, data: Dataset | None, n_threads: int) -> Solution:
+        """The solution for ``alpha="auto"``."""
+
+    def _check_settings(self) -> int:
+        """Refuse bad settings, and return the number of threads."""
+        if isinstance(self.alpha, str):
+            check_choice("alpha, unless it is a positive number,", self.alpha, _RULES)
+        else:
+            check_number("alpha", self.alpha, 0)
+        if not isinstance(self.prior, Prior | None):
+            raise EdgewiseError(
+                f"prior must be an edgewise.Prior; got {type(self.prior).__name__}."
+            )
+        if self.max_degree is not None and self.max_degree != np.inf:
+            check_number("max_degree", self.max_degree, 0)
+        check_number("tol", self.tol, 0)
+        check_number("gamma", self.gamma, 0, closed=True)
+        check_count("n_alphas", self.n_alphas, 2)
+        check_count("cv", self.cv, 2)
+        return thread_count(self.n_jobs)
+
+    def _checked(self, X: Any, y: Any) -> Dataset:
+        data = as_dataset(X, y)
+        data.require_size(LEAST_SAMPLES, "a correlation")
+        return self._prepared(data)
+
+    def _prepared(self, data: Dataset) -> Dataset:
+        data.require_finite(allow_missing=False)
+        return data
+
+    def _summarize(self, data: Dataset, n_threads: int) -> Summary:
+        return Summary.of(data, n_threads)
+
+    def _density_cap(self, model: Model) -> float:
+        return self.max_degree or model.origin.n_samples.min() / 2
+
+    def _fit(self, summary: Summary, data: Dataset | None, n_threads: int) -> Self:
+        model = self._model(summary, n_threads)
+        criteria = stop_reason = None
+        if not isinstance(self.alpha, str):
+            solution = model.solve(float(self.alpha))
+        elif self.alpha == "auto":
+            solution = self._auto(model, data, n_threads)
+        else:
+            solution, criteria, stop_reason = self._search(self.alpha, model, data, n_threads)
+        self._warn_if_unconverged([solution])
+        self._adopt(solution)
+        self.criteria_, self.stop_reason_ = criteria, stop_reason
+        return self
+
+    def _search(
+        self, criterion: str, model: Model, data: Dataset | None, n_threads: int
+    ) -> tuple[Solution, pd.DataFrame, str | None]:
+        values = np.empty(0)
+
+        def choose(solutions: list[Solution]) -> int:
+            nonlocal values
+            if criterion in INFORMATION_CRITERIA:
+                values = information(solutions, criterion, self.gamma)
+            else:
+                values = cross_validate(
+                    self._serial_model, require_samples(data, criterion),
+                    [solution.alpha for solution in solutions], n_folds=self.cv,
+                    rng=self.random_state, n_jobs=n_threads,
+                )  # fmt: skip
+            return int(values.argmin())
+
+        walk = Walk(model, self._density_cap(model))
+        solution = walk.search(self.n_alphas, choose)
+        criteria = self._as_path(walk).criteria.assign(**{criterion: values})
+        return solution, criteria, walk.stop_reason
+
+    def _serial_model(self, data: Dataset) -> Model:
+        """The model of one resample, which runs beside others."""
+        return self._model(self._summarize(data, 1), 1)
+
+    def _as_path(self, walk: Walk) -> Path[Self]:
+        return Path(walk.solutions, copy.copy(self)._holding, self.gamma, walk.stop_reason)
+
+    def _holding(self, solution: Solution) -> Self:
+        """A copy of this estimator, set to the solution's alpha and fitted."""
+        fitted = copy.copy(self)
+        fitted.alpha, fitted.criteria_, fitted.stop_reason_ = solution.alpha, None, None
+        fitted._adopt(solution)
+        return fitted
+
+    def _adopt(self, solution: Solution) -> None:
+        self._solution = solution
+        self.groups_, self.variables_ = solution.origin.groups, solution.origin.variables
+        self.alpha_, self.objective_ = solution.alpha, solution.objective
+        self.kkt_violation_ = solution.violation
+        self.n_features_in_ = len(self.variables_)
+        self.__dict__.pop("feature_names_in_", None)
+        if self.variables_.inferred_type == "string":
+            self.feature_names_in_ = np.asarray(self.variables_, dtype=object)
+
+    def _fitted(self) -> Any:
+        if "_solution" not in vars(self):
+            check_is_fitted(self)
+        return self._solution
+
+    def _aligned(self, data: Dataset, origin: Origin) -> Dataset:
+        """New data with the groups and the columns of the training data, in their order."""
+        if unknown := [group for group in data.groups if group not in origin.groups]:
+            raise EdgewiseError(
+                f"Group {listing(unknown)} was not fitted; the groups are {listing(origin.groups)}."
+            )
+        values, columns = data.values, data.variables.get_indexer(origin.variables)
+        if len(data.variables) == len(columns) and (columns >= 0).all():
+            values = values[:, columns]
+        else:
+            try:
+                table = pd.DataFrame(values, columns=data.variables, copy=False)
+                validate_data(self, table, reset=False, skip_check_array=True)
+            except ValueError as error:
+                raise EdgewiseError(str(error)) from None
+        rows = dict(zip(data.groups, data.members, strict=True))
+        members = [rows.get(group, np.empty(0, np.int64)) for group in origin.groups]
+        return replace(
+            data, values=values, variables=origin.variables, groups=origin.groups, members=members
+        )
+
+    def _warn_if_unconverged(self, solutions: list[Solution]) -> None:
+        worst = max(solutions, key=lambda solution: solution.violation)
+        if worst.violation > self.tol:
+            warnings.warn(
+                f"At alpha = {worst.alpha:.4g} the optimality conditions are met to "
+                f"{worst.violation:.2g}, short of tol = {self.tol:g}. Raise alpha or tol.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+
+
+def require_samples(data: Dataset | None, rule: str) -> Dataset:
+    if data is None:
+        raise EdgewiseError(
+            f"alpha={rule!r} resamples the data, and covariance matrices cannot be resampled. "
+            'Give alpha as a number, or use "bic" or "ebic".'
+        )
+    return data

@@ -1,0 +1,92 @@
+"""Joint node-wise estimation over several groups."""
+
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
+from scipy import sparse
+
+from edgewise.data.dataset import Dataset
+from edgewise.data.summaries import Summary
+from edgewise.estimators.base import NetworkEstimator
+from edgewise.estimators.model import Solution
+from edgewise.estimators.nodewise import NodewiseModel
+from edgewise.estimators.prior import resolve
+from edgewise.runtime.errors import EdgewiseError, check_number, listing
+from edgewise.runtime.typing import Bools
+from edgewise.solvers.penalty import Penalty
+
+Subsets = Collection[Collection[Hashable]] | Mapping[Hashable, Collection[Hashable]]
+
+
+@dataclass(repr=False, eq=False)
+class Jewel(NetworkEstimator):
+    """One network for several groups, by regressing each variable on the others (jewel).
+
+    On data standardised within each group, and with zero diagonals, it minimises::
+
+        sum_k |X_k - X_k T_k|^2 / (2 n_k)
+            + alpha sum_{i<j} w_ij sqrt(g_ij) |(T_k[i,j], T_k[j,i]) over k|_2
+
+    where g_ij is twice the number of groups that measure both variables.
+
+    Parameters
+    ----------
+    heterogeneity : float from 0 to 1
+        At 0 all groups share one graph; at 1 they are fitted apart. Between, T_k is a sum of parts:
+        one for all groups, one for each group alone and one for each of `subsets`. A part of m
+        groups has the penalty above, over those groups, times (K / m) ** ((1 - heterogeneity) / 2).
+    subsets : collection of collections of group labels, optional
+        Groups that are expected to share edges which the others lack.
+
+    Attributes
+    ----------
+    coef_ : dict of sparse arrays
+        Each group's T_k. Column j is the regression of variable j.
+
+    See `NetworkEstimator` for the other parameters and attributes.
+    """
+
+    _: KW_ONLY
+    heterogeneity: float = 0.0
+    subsets: Subsets | None = None
+
+    @property
+    def coef_(self) -> dict[Hashable, sparse.csc_array]:
+        coefficients = self._fitted().coefficients
+        return dict(zip(self.groups_, coefficients, strict=True))
+
+    def _model(self, summary: Summary, n_threads: int) -> NodewiseModel:
+        heterogeneity = check_number("heterogeneity", self.heterogeneity, 0, 1, closed=True)
+        parts = self._parts(summary.groups)
+        factors = (len(summary.groups) / parts.sum(axis=1)) ** ((1 - heterogeneity) / 2)
+        weights = resolve(self.prior, summary.variables)
+        penalty = Penalty.joint(parts, factors, summary.moments.measured, weights)
+        return NodewiseModel(summary, penalty, self.tol, n_threads)
+
+    def _auto(self, model: NodewiseModel, data: Dataset | None, n_threads: int) -> Solution:
+        return model.solve_auto(self._density_cap(model))
+
+    def _parts(self, groups: list[Hashable]) -> Bools:
+        """(parts, K): the sets of groups that can hold an edge, less any that would never pay."""
+        everyone, alone = np.ones((1, len(groups)), bool), np.eye(len(groups), dtype=bool)
+        subsets = self.subsets.values() if isinstance(self.subsets, Mapping) else self.subsets
+        named = [_membership(subset, groups) for subset in subsets or ()]
+        if self.heterogeneity == 0 and named:
+            raise EdgewiseError(
+                "At heterogeneity=0 all groups share one graph, so `subsets` would do nothing. "
+                "Set heterogeneity between 0 and 1, such as 0.5."
+            )
+        if self.heterogeneity in (0, 1):
+            return alone if self.heterogeneity else everyone
+        return np.unique(np.vstack([everyone, alone, *named]), axis=0)
+
+
+def _membership(subset: Collection[Hashable], groups: list[Hashable]) -> Bools:
+    valid = isinstance(subset, Collection) and not isinstance(subset, str) and len(subset)
+    if not valid or any(label not in groups for label in subset):
+        raise EdgewiseError(
+            f"Each of `subsets` must be a list of group labels from {listing(groups, 20)}; "
+            f"got {subset!r}."
+        )
+    return np.array([group in subset for group in groups])

@@ -1,0 +1,67 @@
+"""Neighbourhood selection in a single group."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal
+
+from scipy import sparse
+
+from edgewise.data.dataset import Dataset
+from edgewise.data.summaries import Summary
+from edgewise.estimators.base import NetworkEstimator
+from edgewise.estimators.model import Solution
+from edgewise.estimators.nodewise import NodewiseModel
+from edgewise.estimators.prior import resolve
+from edgewise.runtime.errors import EdgewiseError, check_choice, listing
+from edgewise.solvers.penalty import Penalty
+
+
+@dataclass(repr=False, eq=False)
+class NeighborhoodSelection(NetworkEstimator):
+    """One group's network, by a lasso regression of each variable (Meinshausen and Bühlmann).
+
+    On standardised data, and with a zero diagonal, it minimises::
+
+        |X - X T|^2 / (2 n) + alpha sum_{i != j} w_ij |T[i,j]|
+
+    Several groups are pooled, after standardising each, so that their means make no edges.
+
+    Parameters
+    ----------
+    rule : "or" or "and"
+        Whether an edge needs one of its two coefficients, or both.
+
+    Attributes
+    ----------
+    coef_ : sparse array
+        T. Column j is the regression of variable j.
+
+    See `NetworkEstimator` for the other parameters and attributes.
+    """
+
+    _: KW_ONLY
+    rule: Literal["or", "and"] = "or"
+
+    @property
+    def coef_(self) -> sparse.csc_array:
+        return self._fitted().coefficients[0]
+
+    def _prepared(self, data: Dataset) -> Dataset:
+        if len(data.groups) > 1:
+            data.require_finite(allow_missing=True)
+            data = data.pooled()
+        return super()._prepared(data)
+
+    def _model(self, summary: Summary, n_threads: int) -> NodewiseModel:
+        check_choice("rule", self.rule, ("or", "and"))
+        if len(summary.groups) > 1:
+            raise EdgewiseError(
+                f"NeighborhoodSelection fits one group, but there are {listing(summary.groups)}. "
+                "Use Jewel, or fit each matrix on its own."
+            )
+        penalty = Penalty.lasso(summary.moments.measured, resolve(self.prior, summary.variables))
+        return NodewiseModel(
+            summary, penalty, self.tol, n_threads, both_directions=self.rule == "and"
+        )
+
+    def _auto(self, model: NodewiseModel, data: Dataset | None, n_threads: int) -> Solution:
+        return model.solve_auto(self._density_cap(model))

@@ -1,0 +1,128 @@
+"""The model and the solution behind `Jewel` and `NeighborhoodSelection`."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from edgewise.data.dataset import Dataset
+from edgewise.data.summaries import Summary
+from edgewise.estimators.false_edges import FalseEdges
+from edgewise.estimators.model import Model, Solution
+from edgewise.estimators.path import mean_degree
+from edgewise.network import Network
+from edgewise.runtime.progress import track
+from edgewise.runtime.typing import Floats, Ints
+from edgewise.solvers.blocks import Blocks, merge_pairs
+from edgewise.solvers.nodewise import NodewiseLoss
+from edgewise.solvers.penalty import Penalty
+from edgewise.solvers.working_set import WorkingSet
+
+# "auto" accepts this expected share of false edges, and settles alpha to this relative step.
+_FALSE_SHARE = 0.25
+_ALPHA_STEP = 0.005
+# No one step of its search lowers alpha by more, lest it leap into a needlessly dense fit.
+_LONGEST_STEP = 0.8
+
+
+@dataclass(frozen=True, eq=False)
+class NodewiseSolution(Solution):
+    blocks: Blocks  #: those that are not zero
+    residual_variances: Floats  #: (K, p)
+    both_directions: bool  #: whether an edge needs a coefficient in both its regressions
+
+    @cached_property
+    def pairs(self) -> tuple[Ints, Ints, Floats]:
+        """first < second, and the coefficients (pairs, 2, K) in the regression of each."""
+        return merge_pairs(self.blocks, *self.residual_variances.shape)
+
+    @cached_property
+    def network(self) -> Network:
+        first, second, coef = self.pairs
+        forward, reverse = coef[:, 0], coef[:, 1]
+        product, mean = forward * reverse, (forward + reverse) / 2
+        # Where one regression alone holds the edge, the geometric mean would hide it.
+        weights = np.where(product, np.copysign(np.sqrt(np.maximum(product, 0)), mean), mean) + 0.0
+        present = product != 0 if self.both_directions else (forward != 0) | (reverse != 0)
+        origin = self.origin
+        network = Network(
+            origin.variables, origin.groups, first, second, weights, present, origin.scales > 0
+        )
+        return network.where(present.any(axis=1)) if self.both_directions else network
+
+    @cached_property
+    def coefficients(self) -> list[sparse.csc_array]:
+        """Each group's T, whose column j is the regression of variable j."""
+        first, second, coef = self.pairs
+        p = len(self.origin.variables)
+        predictors, responses = np.concatenate([second, first]), np.concatenate([first, second])
+        return [
+            sparse.csc_array((slopes[held], (predictors[held], responses[held])), shape=(p, p))
+            for slopes in coef.transpose(2, 1, 0).reshape(coef.shape[2], -1)
+            for held in [slopes != 0]
+        ]
+
+    def criterion_terms(self) -> tuple[float, Ints, Ints]:
+        variances, n_samples = self.residual_variances, self.origin.n_samples
+        logs = np.log(np.where(self.origin.scales > 0, np.maximum(variances, 1e-300), 1))
+        return n_samples @ logs.sum(axis=1), self.network.present.sum(axis=0), n_samples
+
+    def held_out_loss(self, data: Dataset) -> float:
+        loss = 0.0
+        for k, coef in enumerate(self.coefficients):
+            samples = self.origin.standardized(data, k)
+            loss += np.square(samples - samples @ coef).sum() / (2 * max(len(samples), 1))
+        return float(loss)
+
+
+class NodewiseModel(Model):
+    def __init__(
+        self, summary: Summary, penalty: Penalty, tol: float, n_threads: int,
+        *, both_directions: bool = False,
+    ) -> None:  # fmt: skip
+        super().__init__(summary)
+        self._loss = NodewiseLoss(summary.moments, penalty, n_threads)
+        self._solver = WorkingSet(self._loss, penalty, tol, n_threads)
+        self._both_directions = both_directions
+
+    def alpha_max(self) -> float:
+        return self._solver.alpha_max()
+
+    def solve(self, alpha: float) -> NodewiseSolution:
+        violation = self._solver.solve(alpha)
+        blocks = self._solver.blocks.where(self._solver.blocks.nonzero)
+        variances = self._loss.residual_variances(blocks)
+        objective = float(variances.sum() / 2 + alpha * blocks.penalty())
+        return NodewiseSolution(
+            self.origin, alpha, objective, float(violation), blocks, variances,
+            self._both_directions,
+        )  # fmt: skip
+
+    def solve_auto(self, max_degree: float) -> NodewiseSolution:
+        """The smallest alpha at which a quarter of the edges, at most, are expected by chance.
+
+        Given a count of edges, the rule gives an alpha, and the fit there a new count. Both maps
+        are monotone, so their iteration moves steadily to the answer, in a few fits.
+        """
+        chance = FalseEdges(self._solver.penalty, self.origin.n_samples)
+        n_free = np.count_nonzero(self._solver.penalty.weights.values == 0)
+        p = len(self.origin.variables)
+        alpha, least, accepted = chance.alpha_for(_FALSE_SHARE * p), 0.0, None
+        for _ in track(range(100), "Choosing alpha"):
+            solution = self.solve(alpha)
+            n_edges = solution.network.n_edges - int(n_free)
+            if mean_degree(solution) > max_degree and n_edges > 0:
+                if accepted is not None:
+                    return accepted
+                alpha = least = alpha / 0.9
+                continue
+            wanted = max(chance.alpha_for(_FALSE_SHARE * max(n_edges, 1)), least)
+            if wanted <= alpha:
+                accepted = solution
+                if wanted > alpha * (1 - 2 * _ALPHA_STEP):
+                    break
+            elif accepted is not None:
+                break
+            alpha = max(wanted * (1 + _ALPHA_STEP), _LONGEST_STEP * alpha)
+        return accepted or solution

@@ -1,0 +1,122 @@
+"""An undirected, weighted network over named variables, in one group or several."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from edgewise.runtime.errors import EdgewiseError, listing
+from edgewise.runtime.typing import Array, Bools, Floats, Ints
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Network:
+    """The pairs of variables that are linked in at least one group.
+
+    Weights are signed partial correlations. In a differential network each "group" is a contrast,
+    such as ``"tumor - normal"``, and weights are differences of precisions.
+    """
+
+    variables: pd.Index
+    groups: list[Hashable]
+    first: Ints  #: (edges,) positions in `variables`, with first < second
+    second: Ints
+    weights: Floats  #: (edges, groups), zero where the group lacks the edge
+    present: Bools  #: (edges, groups)
+    measured: Bools  #: (groups, variables)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Network of {self.n_edges:,} edges among {len(self.variables):,} variables, "
+            f"in {listing(self.groups)}>"
+        )
+
+    @property
+    def n_edges(self) -> int:
+        return len(self.first)
+
+    @property
+    def edges(self) -> pd.DataFrame:
+        """One row an edge, strongest first: `source`, `target` and `weight`.
+
+        With several groups, `weight` is the mean over those that hold the edge; `common` says that
+        all which measure the pair do; and each group has `in_<group>` and `weight_<group>`, the
+        latter empty where the pair was not measured.
+        """
+        columns = {
+            "source": self.variables[self.first],
+            "target": self.variables[self.second],
+            "weight": self._mean_weights(),
+        }
+        if len(self.groups) > 1:
+            weights = np.where(self.pair_measured, self.weights, np.nan)
+            columns["common"] = self._is_common()
+            columns |= {f"weight_{g}": weights[:, k] for k, g in enumerate(self.groups)}
+            columns |= {f"in_{g}": self.present[:, k] for k, g in enumerate(self.groups)}
+        order = np.lexsort((self.second, self.first, -np.abs(self.weights).max(axis=1)))
+        return pd.DataFrame(columns).iloc[order].reset_index(drop=True)
+
+    @property
+    def degrees(self) -> pd.Series:
+        """The number of edges of each variable."""
+        ends = np.concatenate([self.first, self.second])
+        counts = np.bincount(ends, minlength=len(self.variables))
+        return pd.Series(counts, self.variables, name="degree")
+
+    @property
+    def pair_measured(self) -> Bools:
+        """(edges, groups): where both variables of an edge were measured."""
+        return (self.measured[:, self.first] & self.measured[:, self.second]).T
+
+    def common(self) -> "Network":
+        """The edges held by every group that measures both their variables."""
+        return self.where(self._is_common())
+
+    def group(self, label: Hashable) -> "Network":
+        """One group's own graph."""
+        if label not in self.groups:
+            raise EdgewiseError(f"There is no group {label!r}; there are {listing(self.groups)}.")
+        k = [self.groups.index(label)]
+        alone = replace(
+            self, groups=[label], weights=self.weights[:, k], present=self.present[:, k],
+            measured=self.measured[k],
+        )  # fmt: skip
+        return alone.where(alone.present[:, 0])
+
+    def where(self, keep: Bools) -> "Network":
+        """The edges marked in `keep`, which follows the order of `first` and `second`."""
+        return replace(
+            self, first=self.first[keep], second=self.second[keep], weights=self.weights[keep],
+            present=self.present[keep],
+        )  # fmt: skip
+
+    def adjacency(self, *, weighted: bool = False) -> sparse.csr_array:
+        """The symmetric p x p matrix with a one, or the weight, at each edge."""
+        values = self._mean_weights() if weighted else np.ones(self.n_edges)
+        return symmetric_matrix(self.first, self.second, values, len(self.variables))
+
+    def to_networkx(self) -> "nx.Graph":
+        """A graph of all the variables, whose edges carry the columns of `edges`."""
+        from edgewise.network.export import to_networkx
+
+        return to_networkx(pd.DataFrame({"variable": self.variables}), self.edges)
+
+    def _is_common(self) -> Bools:
+        return np.all(self.present | ~self.pair_measured, axis=1)
+
+    def _mean_weights(self) -> Floats:
+        return self.weights.sum(axis=1) / self.present.sum(axis=1)
+
+
+def symmetric_matrix(first: Ints, second: Ints, values: Array, size: int) -> sparse.csr_array:
+    """The sparse symmetric matrix with `values` at (first, second), on or above the diagonal."""
+    off = first != second
+    rows, columns = np.concatenate([first, second[off]]), np.concatenate([second, first[off]])
+    entries = np.concatenate([values, values[off]])
+    return sparse.csr_array((entries, (rows, columns)), shape=(size, size))

@@ -1,0 +1,72 @@
+"""Simulated samples beside the precision matrices that they came from."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import linalg, sparse
+
+from edgewise.network import Network
+from edgewise.runtime.errors import EdgewiseError, check_count
+from edgewise.runtime.typing import Floats
+
+Sizes = int | Sequence[int]
+
+
+@dataclass(frozen=True, eq=False)
+class Simulation:
+    """Samples `X` with group labels `y`, and the truth behind them."""
+
+    X: pd.DataFrame
+    y: pd.Series
+    precisions: dict[Hashable, sparse.csr_array]
+
+    @classmethod
+    def of(cls, tables: Sequence[Floats], precisions: Sequence[object]) -> "Simulation":
+        """Name the groups g1, g2, ..., the samples s1, s2, ... and the variables v1, v2, ..."""
+        sizes = [len(table) for table in tables]
+        # Padded, so that sorting the labels keeps their order.
+        groups = [f"g{k + 1:0{len(str(len(tables)))}}" for k in range(len(tables))]
+        samples = pd.Index([f"s{i + 1}" for i in range(sum(sizes))], name="sample")
+        variables = [f"v{j + 1}" for j in range(tables[0].shape[1])]
+        return cls(
+            pd.DataFrame(np.concatenate(tables), samples, variables, copy=False),
+            pd.Series(np.repeat(groups, sizes), samples, name="group"),
+            dict(zip(groups, map(sparse.csr_array, precisions), strict=True)),
+        )
+
+    @cached_property
+    def truth(self) -> Network:
+        """Each group's graph, weighted by its partial correlations."""
+        matrices = list(self.precisions.values())
+        first, second = sparse.triu(sum(map(abs, matrices)), 1).nonzero()
+        entries = np.column_stack([matrix[first, second] for matrix in matrices])
+        scales = np.sqrt(np.column_stack([matrix.diagonal() for matrix in matrices]))
+        return Network(
+            self.X.columns, list(self.precisions), first.astype(np.int64), second.astype(np.int64),
+            -entries / (scales[first] * scales[second]), entries != 0, scales.T > 0,
+        )  # fmt: skip
+
+
+def group_sizes(n: Sizes, n_groups: int) -> list[int]:
+    """One size for each group: `n` itself if it is a sequence."""
+    sizes = (
+        list(n)
+        if isinstance(n, Sequence | np.ndarray)
+        else [n] * check_count("n_groups", n_groups, 1)
+    )
+    check_count("The number of groups", len(sizes), 1)
+    return [check_count("n", size, 1) for size in sizes]
+
+
+def draw(precision: Floats, n: int, rng: np.random.Generator) -> Floats:
+    """n samples of the centred normal distribution with this precision matrix."""
+    try:
+        factor = linalg.cholesky(precision)
+    except linalg.LinAlgError:
+        raise EdgewiseError(
+            "A precision matrix to simulate from is not positive definite."
+        ) from None
+    return linalg.solve_triangular(factor, rng.standard_normal((len(precision), n))).T

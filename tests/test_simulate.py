@@ -1,0 +1,61 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import edgewise as ew
+
+
+@pytest.mark.parametrize(
+    "simulation",
+    [
+        ew.simulate.scale_free(8, 40_000, 2, rewired=0.3),
+        ew.simulate.tree(8, 40_000, 2, flips=2),
+    ],
+)
+def test_samples_have_the_stated_precision(simulation):
+    for group, samples in simulation.X.groupby(simulation.y):
+        assert_allclose(
+            samples.cov(), np.linalg.inv(simulation.precisions[group].toarray()), atol=0.03
+        )
+        assert_allclose(samples.var(), 1, atol=0.03)
+
+
+def test_rewiring_moves_edges_and_keeps_degrees():
+    truth = ew.simulate.scale_free(200, 5, 2, edges_per_node=2, rewired=0.2).truth
+    one, other = truth.group("g1"), truth.group("g2")
+    assert one.n_edges == 397
+    assert one.degrees.equals(other.degrees)
+    assert truth.common().n_edges == pytest.approx(0.8**2 * 397, rel=0.1)
+
+
+def test_a_higher_power_makes_hubs():
+    low, high = (ew.simulate.scale_free(300, 5, 1, power=power).truth for power in (0.5, 1.5))
+    assert high.degrees.max() > 3 * low.degrees.max()
+
+
+def test_a_tree_of_100_000_variables():
+    simulation = ew.simulate.tree(100_000, [4, 6])
+    assert simulation.X.shape == (10, 100_000)
+    assert simulation.truth.n_edges == 99_999
+
+
+def test_scores_count_unordered_pairs():
+    truth = ew.simulate.tree(5, 3).truth
+    edges = truth.edges
+    absent = next(
+        pair for pair in [("v5", f"v{j}") for j in range(1, 5)]
+        if not truth.to_networkx().has_edge(*pair)
+    )  # fmt: skip
+    found = pd.DataFrame([*zip(edges["target"][:3], edges["source"], strict=False), absent])
+    scored = ew.simulate.score(found.set_axis(["source", "target"], axis=1), truth)
+    assert scored == ew.simulate.Score(tp=3, fp=1, tn=5, fn=1)
+    assert (scored.precision, scored.recall, scored.f1) == (0.75, 0.75, 0.75)
+    assert scored.false_positive_rate == 1 / 6
+
+
+def test_a_curve_runs_from_nothing_to_everything():
+    data = ew.simulate.tree(20, 200)
+    curve = ew.simulate.curve(ew.Jewel().path(data.X, data.y, [1, 0.3, 1e-3]), data.truth)
+    assert curve["recall"].tolist() == [0, 1, 1]
+    assert curve["false_positive_rate"].iloc[[0, -1]].tolist() == [0, 1]
