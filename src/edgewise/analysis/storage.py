@@ -1,0 +1,152 @@
+"""The results folder: its files, and writing it whole or not at all."""
+
+import json
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from edgewise import __version__
+from edgewise.network.export import write_graphml
+from edgewise.runtime.errors import EdgewiseError, listing
+
+FORMAT_VERSION = 1
+FILES = ("edges.csv", "nodes.csv", "network.graphml", "run.json")
+
+# A spreadsheet runs a cell that starts with one of these as a formula, unless a quote precedes it.
+_FORMULA = re.compile(r"^(?=['=+\-@\t\r])")
+
+
+def write(
+    folder: Path, edges: pd.DataFrame, nodes: pd.DataFrame, run: dict[str, Any], *, overwrite: bool
+) -> None:
+    tables = {"edges": edges, "nodes": nodes}
+    record = {"format_version": FORMAT_VERSION, "edgewise_version": __version__} | run
+    record["columns"] = {
+        name: {column: _kind(table[column]) for column in table} for name, table in tables.items()
+    }
+    with staged(folder, FILES, overwrite=overwrite) as draft:
+        for name, table in tables.items():
+            write_csv(table, draft / f"{name}.csv")
+        write_graphml(nodes, edges, draft / "network.graphml")
+        text = json.dumps(record, indent=2, ensure_ascii=False)
+        (draft / "run.json").write_text(text + "\n", encoding="utf-8")
+
+
+def read(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Any]]:
+    try:
+        run = json.loads((folder / "run.json").read_text(encoding="utf-8"))
+        version, writer = run.pop("format_version"), run["edgewise_version"]
+        if version <= FORMAT_VERSION:
+            columns = run.pop("columns")
+            edges, nodes = (_read_csv(folder / f"{n}.csv", columns[n]) for n in ("edges", "nodes"))
+            return edges, nodes, run
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise EdgewiseError(f"{folder} is not a whole edgewise result: {error}") from error
+    raise EdgewiseError(
+        f"{folder} has format version {version}, from edgewise {writer}; this is edgewise "
+        f"{__version__}, which reads up to version {FORMAT_VERSION}. Upgrade edgewise."
+    )
+
+
+def plain(value: Any) -> Any:
+    """`value` in the types that JSON holds; anything else becomes its description."""
+    if isinstance(value, dict):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, np.generic):
+        return plain(value.item())
+    if isinstance(value, float) and not np.isfinite(value):
+        return str(value)
+    return value if isinstance(value, str | int | float | None) else repr(value)
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """Write a table whose text stays text in a spreadsheet."""
+    text = [column for column in table if _kind(table[column]) == "str"]
+    guarded = {
+        column: table[column].map(lambda cell: _FORMULA.sub("'", str(cell)), na_action="ignore")
+        for column in text
+    }
+    # With this line ending, cells that hold either of its characters are quoted.
+    table.assign(**guarded).to_csv(path, index=False, lineterminator="\r\n")
+
+
+def check_destination(folder: Path, files: tuple[str, ...], *, overwrite: bool) -> None:
+    """Refuse a folder that cannot be written, or whose earlier `files` would be lost unasked."""
+    try:
+        existing = next(path for path in (folder, *folder.resolve().parents) if path.exists())
+        if not existing.is_dir():
+            raise EdgewiseError(f"Cannot write to {folder}: {existing} is a file.")
+        tempfile.TemporaryFile(dir=existing).close()
+    except OSError as error:
+        raise EdgewiseError(f"Cannot write to {folder}: {error.strerror}.") from error
+    earlier = [name for name in files if (folder / name).exists()]
+    if earlier and not overwrite:
+        raise EdgewiseError(
+            f"{folder} already holds {listing(earlier)}. Choose another folder, or replace them "
+            "with --overwrite (overwrite=True in Python)."
+        )
+    if folders := [name for name in earlier if (folder / name).is_dir()]:
+        raise EdgewiseError(f"Cannot write to {folder}: {listing(folders)} in it is a folder.")
+
+
+@contextmanager
+def staged(folder: Path, files: tuple[str, ...], *, overwrite: bool) -> Iterator[Path]:
+    """Yield a draft folder, whose `files` reach `folder` only once all are written.
+
+    Other files in `folder` are left alone. After a failure it is as it was.
+    """
+    check_destination(folder, files, overwrite=overwrite)
+    folder = folder.resolve()
+    try:
+        home = folder if folder.exists() else folder.parent
+        home.mkdir(parents=True, exist_ok=True)
+        scratch = Path(tempfile.mkdtemp(prefix=".edgewise-", dir=home))
+        try:
+            (draft := scratch / "draft").mkdir()
+            yield draft
+            if home == folder:
+                _swap(draft, folder, files, scratch)
+            else:
+                draft.rename(folder)
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+    except OSError as error:
+        raise EdgewiseError(
+            f"Cannot write to {folder}: {error.strerror}. Nothing there was changed."
+        ) from error
+
+
+def _swap(draft: Path, folder: Path, files: tuple[str, ...], spare: Path) -> None:
+    """Move the earlier files out to `spare` and the new ones in; undo it all if one move fails."""
+    moves = [(folder / name, spare / name) for name in files if (folder / name).exists()]
+    moves += [(draft / name, folder / name) for name in files if (draft / name).exists()]
+    done = []
+    try:
+        for source, target in moves:
+            done.append((source.rename(target), source))
+    except BaseException:
+        for target, source in reversed(done):
+            target.rename(source)
+        raise
+
+
+def _kind(column: pd.Series) -> str:
+    return {"b": "bool", "i": "int64", "u": "int64", "f": "float64"}.get(column.dtype.kind, "str")
+
+
+def _read_csv(path: Path, kinds: dict[str, str]) -> pd.DataFrame:
+    # Numbers are converted from text afterwards, which alone is exact in every pandas.
+    dtypes = {column: "str" if kind == "float64" else kind for column, kind in kinds.items()}
+    table = pd.read_csv(path, dtype=dtypes, keep_default_na=False, na_values=[""])[list(kinds)]
+    table = table.astype({column: kind for column, kind in kinds.items() if kind == "float64"})
+    text = [column for column, kind in kinds.items() if kind == "str"]
+    return table.assign(**{column: table[column].str.removeprefix("'") for column in text})

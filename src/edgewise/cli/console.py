@@ -1,0 +1,36 @@
+"""Messages and progress bars. Users' text is never read as markup or as terminal codes."""
+
+import re
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from edgewise.runtime.progress import showing
+
+_CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+def say(text: str) -> None:
+    print(_printable(text))
+
+
+def complain(text: str, kind: str = "Error") -> None:
+    print(_printable(f"{kind}: {text}"), file=sys.stderr)
+
+
+@contextmanager
+def working() -> Iterator[None]:
+    """Show progress on standard error, and warnings without their source lines."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    bars = Progress(console=console, transient=True, disable=not console.is_terminal)
+    with warnings.catch_warnings(), showing(bars):
+        warnings.showwarning = lambda message, *_, **__: complain(str(message), "Warning")
+        yield
+
+
+def _printable(text: str) -> str:
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)

@@ -1,0 +1,69 @@
+"""`edgewise fit`: one estimator, on the data as they are."""
+
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+import edgewise as ew
+from edgewise.cli.options import Group, Jobs, Out, Overwrite, Seed, Tables
+from edgewise.cli.output import produce
+
+
+class Method(StrEnum):
+    jewel = "jewel"
+    neighborhood = "neighborhood"
+
+
+_ESTIMATORS = {Method.jewel: "Jewel", Method.neighborhood: "NeighborhoodSelection"}
+
+
+def fit(
+    tables: Tables,
+    out: Out,
+    method: Annotated[Method, typer.Option(case_sensitive=False)] = Method.jewel,
+    alpha: Annotated[
+        str, typer.Option(help="A number, or one of auto, aic, bic, ebic and cv.")
+    ] = "auto",
+    group: Group = None,
+    heterogeneity: Annotated[
+        float | None, typer.Option(help="jewel: from 0, one graph for all, to 1, groups apart.")
+    ] = None,
+    rule: Annotated[str | None, typer.Option(help="neighborhood: 'or' or 'and'.")] = None,
+    gamma: Annotated[float | None, typer.Option(help="The extra price of an edge in EBIC.")] = None,
+    tol: Annotated[
+        float | None, typer.Option(help="The bound on the breach of optimality.")
+    ] = None,
+    seed: Seed = 0,
+    n_jobs: Jobs = -1,
+    overwrite: Overwrite = False,
+) -> None:
+    """Fit one estimator to the data as they are, with no tests."""
+    from edgewise.data.reading import read
+
+    settings = {"heterogeneity": heterogeneity, "rule": rule, "gamma": gamma, "tol": tol}
+    estimator = _estimator(method, _number_or_name(alpha), settings)
+    estimator.set_params(random_state=seed, n_jobs=n_jobs)
+
+    def job() -> ew.Result:
+        data = read(tables, group=group)
+        return ew.Result.of_estimator(estimator.fit(data), data)
+
+    produce(job, tables, out, overwrite)
+
+
+def _number_or_name(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text.lower()
+
+
+def _estimator(
+    method: Method, alpha: float | str, settings: dict[str, Any]
+) -> "ew.NetworkEstimator":
+    estimator = getattr(ew, _ESTIMATORS[method])(alpha)
+    given = {name: value for name, value in settings.items() if value is not None}
+    for name in given.keys() - estimator.get_params().keys():
+        raise ew.EdgewiseError(f"--{name.replace('_', '-')} does not apply to --method {method}.")
+    return estimator.set_params(**given)

@@ -1,0 +1,31 @@
+"""The frame of every command that writes a result."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from edgewise.cli.console import say, working
+
+if TYPE_CHECKING:
+    from edgewise.analysis import Result
+
+
+def produce(
+    job: Callable[[], "Result"], inputs: Sequence[Path], out: Path, overwrite: bool
+) -> None:
+    """Check the destination, run `job` under progress bars, then save and explain its result."""
+    from edgewise.analysis.storage import FILES, check_destination
+
+    check_destination(out, FILES, overwrite=overwrite)
+    with working():
+        result = job()
+        result.run["inputs"] = [{"file": path.name, "sha256": _sha256(path)} for path in inputs]
+        result.save(out, overwrite=overwrite)
+    say(result.summary)
+    say(f"Results are in {out}")
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,57 @@
+"""`edgewise simulate`: data with a known truth."""
+
+import inspect
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+import edgewise as ew
+from edgewise.cli.console import say
+from edgewise.cli.options import Out, Overwrite, Seed
+
+_FILES = ("data.csv", "truth.csv")
+
+
+class Scenario(StrEnum):
+    scale_free = "scale-free"
+    rewired = "rewired"
+    tree = "tree"
+
+
+def simulate(
+    out: Out,
+    scenario: Annotated[Scenario, typer.Option(case_sensitive=False)] = Scenario.scale_free,
+    p: Annotated[int | None, typer.Option("--p", help="Variables.")] = None,
+    n: Annotated[
+        list[int] | None, typer.Option("--n", help="Samples a group; repeat it for unequal groups.")
+    ] = None,
+    n_groups: Annotated[int | None, typer.Option(help="Groups.")] = None,
+    power: Annotated[float | None, typer.Option(help="scale-free: 1.5 makes large hubs.")] = None,
+    rewired: Annotated[
+        float | None, typer.Option(help="rewired: the share of edges moved; 0.1 by default.")
+    ] = None,
+    flips: Annotated[int | None, typer.Option(help="tree: edges that change sign.")] = None,
+    seed: Seed = 0,
+    overwrite: Overwrite = False,
+) -> None:
+    """Write simulated samples (data.csv) and their true network (truth.csv)."""
+    from edgewise.analysis.storage import staged, write_csv
+
+    if scenario is Scenario.rewired:
+        scenario, rewired = Scenario.scale_free, 0.1 if rewired is None else rewired
+    generate = getattr(ew.simulate, scenario.name)
+    sizes = n[0] if n and len(n) == 1 else n or None
+    settings = {
+        "p": p, "n": sizes, "n_groups": n_groups, "power": power, "rewired": rewired, "flips": flips
+    }  # fmt: skip
+    given = {name: value for name, value in settings.items() if value is not None}
+    for name in given.keys() - inspect.signature(generate).parameters.keys():
+        raise ew.EdgewiseError(f"--{name.replace('_', '-')} does not apply to {scenario}.")
+
+    with staged(out, _FILES, overwrite=overwrite) as draft:
+        simulation = generate(**given, rng=seed)
+        simulation.y.to_frame().join(simulation.X).to_csv(draft / "data.csv", float_format="%.7g")
+        write_csv(simulation.truth.edges, draft / "truth.csv")
+    n_samples, n_variables = simulation.X.shape
+    say(f"Wrote {n_samples:,} samples of {n_variables:,} variables, and their truth, to {out}")

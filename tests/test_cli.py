@@ -1,0 +1,71 @@
+import json
+
+import networkx as nx
+import pandas as pd
+import pytest
+from oracles import pairs
+
+import edgewise as ew
+from edgewise.cli import main
+
+
+def run(*arguments):
+    with pytest.raises(SystemExit) as stopped:
+        main(list(map(str, arguments)))
+    return stopped.value.code
+
+
+@pytest.fixture(scope="module")
+def table(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("simulated")
+    assert run("simulate", "--scenario", "tree", "--p", 25, "--n", 80, "--out", folder) == 0
+    return folder / "data.csv"
+
+
+def test_analyze_finds_the_simulated_network(table, tmp_path, capsys):
+    assert run("analyze", table, "--group", "group", "--out", tmp_path) == 0
+    assert "25 variables in 240 samples (g1 80, g2 80, g3 80)" in capsys.readouterr().out
+    edges = pd.read_csv(tmp_path / "edges.csv")
+    assert pairs(edges) >= pairs(pd.read_csv(table.with_name("truth.csv")))
+    assert len(pd.read_csv(tmp_path / "nodes.csv")) == 25
+    assert len(nx.read_graphml(tmp_path / "network.graphml")) == 25
+    record = json.loads((tmp_path / "run.json").read_text())
+    assert record["format_version"] == 1
+    assert record["inputs"][0]["file"] == "data.csv"
+
+
+def test_fit_matches_the_estimator_with_one_file_a_group(table, tmp_path):
+    frame = pd.read_csv(table, index_col=0)
+    for group, rows in frame.groupby("group"):
+        rows.drop(columns="group").to_csv(tmp_path / f"{group}.csv")
+    files = sorted(tmp_path.glob("*.csv"))
+    assert run("fit", *files, "--alpha", 0.2, "--heterogeneity", 0.5, "--out", tmp_path / "o") == 0
+    expected = ew.Jewel(0.2, heterogeneity=0.5).fit(frame.drop(columns="group"), frame["group"])
+    saved = ew.load(tmp_path / "o").edges.drop(columns="selected")
+    pd.testing.assert_frame_equal(saved, expected.network_.edges)
+
+
+def test_demo(tmp_path, capsys):
+    assert run("demo", "--out", tmp_path) == 0
+    assert "59 of the 59 true links" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--group", "kind"], "'kind'"),
+        (["--group", "group", "--alpha", "-1"], "alpha must be"),
+        (["--group", "group", "--rule", "and"], "--rule does not apply"),
+        (["absent.csv"], "absent.csv"),
+    ],
+)
+def test_a_users_error_exits_with_2(table, tmp_path, capsys, arguments, message):
+    inputs = [] if "absent.csv" in arguments else [table]
+    assert run("fit", *inputs, *arguments, "--out", tmp_path / "o") == 2
+    assert message in capsys.readouterr().err
+    assert not (tmp_path / "o").exists()
+
+
+def test_an_unusable_out_is_reported_before_the_work(table, capsys):
+    assert run("analyze", "absent.csv", "--out", table / "below") == 2
+    assert "is a file" in capsys.readouterr().err

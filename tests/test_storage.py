@@ -1,0 +1,66 @@
+import errno
+import json
+
+import networkx as nx
+import pandas as pd
+import pytest
+
+import edgewise as ew
+from edgewise.analysis import storage
+
+NAMES = ["=1+1", "'quoted", "<b>x</b>", "NA", "007", 'a,"b"\nc', "-x", "é\x07"]
+
+
+@pytest.fixture(scope="module")
+def result():
+    data = ew.simulate.tree(8, 60, 2)
+    return ew.analyze(data.X.set_axis(NAMES, axis=1), data.y.map({"g1": "@x", "g2": "NA"}))
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_a_result_survives_saving_and_its_names_stay_text(result, tmp_path):
+    result.save(tmp_path / "a" / "b")
+    loaded = ew.load(tmp_path / "a" / "b")
+    pd.testing.assert_frame_equal(loaded.edges, result.edges, check_exact=True)
+    pd.testing.assert_frame_equal(loaded.nodes, result.nodes, check_exact=True)
+    assert loaded.summary == result.summary
+    assert "\n'=1+1," in (tmp_path / "a/b/nodes.csv").read_text(encoding="utf-8")
+    assert set(NAMES[:-1]) < set(nx.read_graphml(tmp_path / "a/b/network.graphml"))
+
+
+def test_an_earlier_result_is_replaced_only_on_request(result, tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    result.save(tmp_path)
+    with pytest.raises(ew.EdgewiseError, match="--overwrite"):
+        result.save(tmp_path)
+    result.save(tmp_path, overwrite=True)
+    assert set(contents(tmp_path)) == {"notes.txt", *storage.FILES}
+
+
+def test_a_full_disk_leaves_what_was_there(result, tmp_path, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    result.save(tmp_path)
+    before = contents(tmp_path)
+    monkeypatch.setattr(storage, "write_graphml", fail)
+    for folder in (tmp_path, tmp_path / "new"):
+        with pytest.raises(ew.EdgewiseError, match="No space left"):
+            result.save(folder, overwrite=True)
+    assert contents(tmp_path) == before
+
+
+def test_a_newer_format_is_refused_by_name(result, tmp_path):
+    result.save(tmp_path)
+    record = json.loads((tmp_path / "run.json").read_text(encoding="utf-8"))
+    (tmp_path / "run.json").write_text(json.dumps(record | {"format_version": 99}))
+    with pytest.raises(ew.EdgewiseError, match="format version 99"):
+        ew.load(tmp_path)
+
+
+def test_a_folder_without_a_result_is_refused(tmp_path):
+    with pytest.raises(ew.EdgewiseError, match="not a whole edgewise result"):
+        ew.load(tmp_path)
