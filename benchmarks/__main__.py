@@ -6,7 +6,7 @@ import platform
 
 from threadpoolctl import threadpool_info
 
-SUITES = ["nodewise", "scale"]
+SUITES = ["nodewise", "scale", "differential"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)}")

@@ -69,3 +69,10 @@ def test_a_users_error_exits_with_2(table, tmp_path, capsys, arguments, message)
 def test_an_unusable_out_is_reported_before_the_work(table, capsys):
     assert run("analyze", "absent.csv", "--out", table / "below") == 2
     assert "is a file" in capsys.readouterr().err
+
+
+def test_fit_differential_names_the_subtraction(table, tmp_path, capsys):
+    arguments = "--method", "differential", "--alpha", 0.3, "--reference", "g2", "--penalty", "mcp"
+    assert run("fit", table, "--group", "group", *arguments, "--out", tmp_path) == 0
+    assert "g1 - g2, g3 - g2" in capsys.readouterr().out
+    assert "weight_g3 - g2" in ew.load(tmp_path).edges

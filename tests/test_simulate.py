@@ -11,6 +11,7 @@ import edgewise as ew
     [
         ew.simulate.scale_free(8, 40_000, 2, rewired=0.3),
         ew.simulate.tree(8, 40_000, 2, flips=2),
+        ew.simulate.strong(14, 40_000, 1, shape="stars"),
     ],
 )
 def test_samples_have_the_stated_precision(simulation):
@@ -59,3 +60,19 @@ def test_a_curve_runs_from_nothing_to_everything():
     curve = ew.simulate.curve(ew.Jewel().path(data.X, data.y, [1, 0.3, 1e-3]), data.truth)
     assert curve["recall"].tolist() == [0, 1, 1]
     assert curve["false_positive_rate"].iloc[[0, -1]].tolist() == [0, 1]
+
+
+def test_changed_edges_vanish_or_flip():
+    data = ew.simulate.changed_edges(n=(10, 30), strong_chain=50)
+    before, after = data.differences.weights.T
+    assert sorted(after / before) == [-1] * 10 + [0] * 10
+    assert data.X.shape == (40, 250)
+
+
+def test_diners_cases_add_the_difference():
+    data = ew.simulate.diner(5, 4, case="asymsparse")
+    first, second = (matrix.toarray() for matrix in data.precisions.values())
+    assert_allclose(first[0], 0.5 ** np.arange(5))
+    assert_allclose((second - first)[:2, :3], [[0, -1, 0], [-1, 2, 0]])
+    with pytest.raises(ew.EdgewiseError, match="not positive definite"):
+        ew.simulate.diner(5, 4, delta=[[-9]])

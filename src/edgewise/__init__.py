@@ -8,23 +8,35 @@ from edgewise.runtime.errors import EdgewiseError
 if TYPE_CHECKING:
     from edgewise import simulate
     from edgewise.analysis import Result, analyze, load
-    from edgewise.estimators import Jewel, NeighborhoodSelection, NetworkEstimator, Path, Prior
+    from edgewise.estimators import (
+        DifferentialNetwork,
+        Jewel,
+        NeighborhoodSelection,
+        NetworkEstimator,
+        NormalScores,
+        Path,
+        Prior,
+        skeptic_correlation,
+    )
     from edgewise.network import Network
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "DifferentialNetwork",
     "EdgewiseError",
     "Jewel",
     "NeighborhoodSelection",
     "Network",
     "NetworkEstimator",
+    "NormalScores",
     "Path",
     "Prior",
     "Result",
     "analyze",
     "load",
     "simulate",
+    "skeptic_correlation",
 ]
 
 # Names are imported on first use, so that `edgewise --help` does not wait for Numba.

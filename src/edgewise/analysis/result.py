@@ -11,7 +11,7 @@ import pandas as pd
 
 from edgewise.analysis import storage
 from edgewise.data.dataset import Dataset
-from edgewise.estimators import NetworkEstimator
+from edgewise.estimators import DifferentialNetwork, NetworkEstimator
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,6 +32,9 @@ class Result:
             f"{method} selected {network.n_edges:,} edges at alpha = {estimator.alpha_:.4g}.",
             *filter(None, [estimator.stop_reason_]),
         ]
+        if isinstance(estimator, DifferentialNetwork):
+            compared = ", ".join(estimator.comparisons_)
+            findings.append(f"Weights are differences of precision matrices: {compared}.")
         run = describe(data, method, estimator.get_params(), estimator, findings)
         return cls(network.edges.assign(selected=True), nodes, run)
 

@@ -13,9 +13,14 @@ from edgewise.cli.output import produce
 class Method(StrEnum):
     jewel = "jewel"
     neighborhood = "neighborhood"
+    differential = "differential"
 
 
-_ESTIMATORS = {Method.jewel: "Jewel", Method.neighborhood: "NeighborhoodSelection"}
+_ESTIMATORS = {
+    Method.jewel: "Jewel",
+    Method.neighborhood: "NeighborhoodSelection",
+    Method.differential: "DifferentialNetwork",
+}
 
 
 def fit(
@@ -30,6 +35,20 @@ def fit(
         float | None, typer.Option(help="jewel: from 0, one graph for all, to 1, groups apart.")
     ] = None,
     rule: Annotated[str | None, typer.Option(help="neighborhood: 'or' or 'and'.")] = None,
+    penalty: Annotated[str | None, typer.Option(help="differential: l1, scad or mcp.")] = None,
+    standardize: Annotated[
+        bool | None, typer.Option(help="differential: correlations (default) or covariances.")
+    ] = None,
+    ridge: Annotated[str | None, typer.Option(help="differential: a number, or perturb.")] = None,
+    reference: Annotated[
+        str | None, typer.Option(help="differential: the group that is subtracted.")
+    ] = None,
+    against: Annotated[
+        str | None, typer.Option(help="differential: each other group, or the rest pooled.")
+    ] = None,
+    nonparanormal: Annotated[
+        str | None, typer.Option(help="shrinkage, truncation, spearman or kendall.")
+    ] = None,
     gamma: Annotated[float | None, typer.Option(help="The extra price of an edge in EBIC.")] = None,
     tol: Annotated[
         float | None, typer.Option(help="The bound on the breach of optimality.")
@@ -41,7 +60,12 @@ def fit(
     """Fit one estimator to the data as they are, with no tests."""
     from edgewise.data.reading import read
 
-    settings = {"heterogeneity": heterogeneity, "rule": rule, "gamma": gamma, "tol": tol}
+    settings = {
+        "heterogeneity": heterogeneity, "rule": rule, "penalty": penalty,
+        "standardize": standardize, "ridge": ridge and _number_or_name(ridge),
+        "reference": reference, "against": against, "nonparanormal": nonparanormal, "gamma": gamma,
+        "tol": tol,
+    }  # fmt: skip
     estimator = _estimator(method, _number_or_name(alpha), settings)
     estimator.set_params(random_state=seed, n_jobs=n_jobs)
 

@@ -17,6 +17,9 @@ class Scenario(StrEnum):
     scale_free = "scale-free"
     rewired = "rewired"
     tree = "tree"
+    strong = "strong"
+    changed_edges = "changed-edges"
+    diner = "diner"
 
 
 def simulate(
@@ -32,6 +35,7 @@ def simulate(
         float | None, typer.Option(help="rewired: the share of edges moved; 0.1 by default.")
     ] = None,
     flips: Annotated[int | None, typer.Option(help="tree: edges that change sign.")] = None,
+    case: Annotated[str | None, typer.Option(help="diner: sparse or asymsparse.")] = None,
     seed: Seed = 0,
     overwrite: Overwrite = False,
 ) -> None:
@@ -43,7 +47,8 @@ def simulate(
     generate = getattr(ew.simulate, scenario.name)
     sizes = n[0] if n and len(n) == 1 else n or None
     settings = {
-        "p": p, "n": sizes, "n_groups": n_groups, "power": power, "rewired": rewired, "flips": flips
+        "p": p, "n": sizes, "n_groups": n_groups, "power": power, "rewired": rewired,
+        "flips": flips, "case": case,
     }  # fmt: skip
     given = {name: value for name, value in settings.items() if value is not None}
     for name in given.keys() - inspect.signature(generate).parameters.keys():

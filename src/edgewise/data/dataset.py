@@ -41,18 +41,20 @@ class Dataset:
         """The same table with other rows in each group: a fold, a subsample or a shuffle."""
         return replace(self, members=list(members))
 
-    def pooled(self) -> "Dataset":
-        """One group of all the samples, after standardising each group on its own."""
-        if len(self.groups) == 1:
-            return self
+    def centred(self, *, scale: bool) -> "Dataset":
+        """Each group less its own means and, if `scale`, over its own standard deviations."""
         values = np.zeros_like(self.values)
         for rows in self.members:
             centred = self.values[rows] - self.values[rows[0]]
             centred -= centred.mean(axis=0)
-            scales = centred.std(axis=0)
+            scales = centred.std(axis=0) if scale else 1
             values[rows] = centred / np.where(scales == 0, 1, scales)
+        return replace(self, values=values)
+
+    def pooled(self) -> "Dataset":
+        """One group of all the samples, after standardising each group on its own."""
         members = [np.concatenate(self.members)]
-        return replace(self, values=values, groups=[SINGLE_GROUP], members=members)
+        return replace(self.centred(scale=True), groups=[SINGLE_GROUP], members=members)
 
     def noting(self, *notes: str) -> "Dataset":
         return replace(self, notes=(*self.notes, *notes))

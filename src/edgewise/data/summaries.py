@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from edgewise.data.dataset import SINGLE_GROUP, Dataset, align_columns, named_tables, numeric_table
+from edgewise.data.ranks import RankCorrelation, skeptic_correlation
 from edgewise.runtime.errors import EdgewiseError, check_count
 from edgewise.runtime.typing import Floats
 from edgewise.solvers.moments import Moments
@@ -29,6 +30,14 @@ class Summary:
     @classmethod
     def of(cls, data: Dataset, n_threads: int = 1) -> "Summary":
         moments = Moments.from_samples(data.values, data.members, n_threads)
+        return cls(data.variables, data.groups, moments)
+
+    @classmethod
+    def from_ranks(cls, data: Dataset, method: RankCorrelation) -> "Summary":
+        """Each group's skeptic correlations."""
+        require_dense_size(len(data.variables), "A skeptic correlation")
+        matrices = [skeptic_correlation(data.values[rows], method) for rows in data.members]
+        moments = Moments.from_covariances(np.array(matrices), data.n_samples)
         return cls(data.variables, data.groups, moments)
 
     @classmethod
@@ -56,7 +65,7 @@ def require_dense_size(n_variables: int, method: str) -> None:
     if n_variables > DENSE_LIMIT:
         raise EdgewiseError(
             f"{method} holds p x p matrices and takes at most {DENSE_LIMIT:,} variables; there are "
-            f"{n_variables:,}. Select fewer, or fit Jewel to the samples, which has no such limit."
+            f"{n_variables:,}. Use fewer."
         )
 
 

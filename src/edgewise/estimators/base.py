@@ -4,7 +4,7 @@ import copy
 import warnings
 from abc import ABC, abstractmethod
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self, get_args
 
 import numpy as np
 import pandas as pd
@@ -13,9 +13,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from edgewise.data.dataset import Dataset, as_dataset
+from edgewise.data.ranks import RankCorrelation, ScoreMethod, normal_scores
 from edgewise.data.summaries import LEAST_SAMPLES, Summary
 from edgewise.estimators.cross_validation import cross_validate
-from edgewise.estimators.model import Model, Origin, Solution
+from edgewise.estimators.model import Model, NoMinimumError, Origin, Solution
 from edgewise.estimators.path import INFORMATION_CRITERIA, Path, Walk, information
 from edgewise.estimators.prior import Prior
 from edgewise.network import Network
@@ -24,6 +25,7 @@ from edgewise.runtime.threads import serial_blas, thread_count
 from edgewise.runtime.typing import Seed
 
 _RULES = ("auto", *INFORMATION_CRITERIA, "cv")
+_SCORES, _RANK_CORRELATIONS = get_args(ScoreMethod), get_args(RankCorrelation)
 
 
 @dataclass(repr=False, eq=False)
@@ -37,6 +39,10 @@ class NetworkEstimator(BaseEstimator, ABC):
         ``"ebic"`` or ``"cv"``.
     prior : Prior, optional
         Penalty weights, and forbidden or unpenalised edges.
+    nonparanormal : str, optional
+        For margins that are not normal. ``"shrinkage"`` and ``"truncation"`` replace each variable
+        by its normal scores within each group. ``"spearman"`` and ``"kendall"`` use the skeptic
+        correlations, which are p x p matrices.
     n_alphas : int
         Values of alpha for each factor of ten, in a default path.
     max_degree : float, optional
@@ -73,6 +79,7 @@ class NetworkEstimator(BaseEstimator, ABC):
     alpha: float | str = "auto"
     _: KW_ONLY
     prior: Prior | None = None
+    nonparanormal: ScoreMethod | RankCorrelation | None = None
     n_alphas: int = 30
     max_degree: float | None = None
     gamma: float = 0.5
@@ -80,6 +87,8 @@ class NetworkEstimator(BaseEstimator, ABC):
     tol: float = 1e-4
     n_jobs: int | None = None
     random_state: Seed = 0
+
+    _takes_alpha_zero: ClassVar[bool] = False
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Fit a table `X` with group labels `y`, or a list or dict of tables, one a group."""
@@ -91,6 +100,8 @@ class NetworkEstimator(BaseEstimator, ABC):
     def fit_covariance(self, covariances: Any, n_samples: Any) -> Self:
         """Fit a covariance matrix (divisor n), or a list or dict of them, with the sample sizes."""
         n_threads = self._check_settings()
+        if self.nonparanormal is not None:
+            raise EdgewiseError("nonparanormal needs the samples, to rank them. Use `fit`.")
         summary = Summary.from_covariances(covariances, n_samples)
         with serial_blas:
             return self._fit(summary, None, n_threads)
@@ -112,6 +123,8 @@ class NetworkEstimator(BaseEstimator, ABC):
                 walk = Walk(model, self._density_cap(model)).extend(self.n_alphas)
             else:
                 walk = Walk(model).visit(sorted(alphas, reverse=True))
+        if not walk.solutions:
+            raise NoMinimumError(walk.stop_reason)
         self._warn_if_unconverged(walk.solutions)
         return self._as_path(walk)
 
@@ -143,7 +156,8 @@ class NetworkEstimator(BaseEstimator, ABC):
         if isinstance(self.alpha, str):
             check_choice("alpha, unless it is a positive number,", self.alpha, _RULES)
         else:
-            check_number("alpha", self.alpha, 0)
+            check_number("alpha", self.alpha, 0, closed=self._takes_alpha_zero)
+        check_choice("nonparanormal", self.nonparanormal, (None, *_SCORES, *_RANK_CORRELATIONS))
         if not isinstance(self.prior, Prior | None):
             raise EdgewiseError(
                 f"prior must be an edgewise.Prior; got {type(self.prior).__name__}."
@@ -163,9 +177,15 @@ class NetworkEstimator(BaseEstimator, ABC):
 
     def _prepared(self, data: Dataset) -> Dataset:
         data.require_finite(allow_missing=False)
-        return data
+        if self.nonparanormal is None:
+            return data
+        # Scores keep the ranks, and put held-out samples on the scale of rank correlations.
+        method: ScoreMethod = "truncation" if self.nonparanormal == "truncation" else "shrinkage"
+        return normal_scores(data, method, thread_count(self.n_jobs))
 
     def _summarize(self, data: Dataset, n_threads: int) -> Summary:
+        if self.nonparanormal == "spearman" or self.nonparanormal == "kendall":
+            return Summary.from_ranks(data, self.nonparanormal)
         return Summary.of(data, n_threads)
 
     def _density_cap(self, model: Model) -> float:

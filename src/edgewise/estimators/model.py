@@ -10,7 +10,12 @@ import pandas as pd
 from edgewise.data.dataset import Dataset
 from edgewise.data.summaries import Summary
 from edgewise.network import Network
+from edgewise.runtime.errors import EdgewiseError
 from edgewise.runtime.typing import Floats, Ints
+
+
+class NoMinimumError(EdgewiseError):
+    """The objective has no minimum at this alpha, or none could be reached."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar, overload
 import numpy as np
 import pandas as pd
 
-from edgewise.estimators.model import Model, Solution
+from edgewise.estimators.model import Model, NoMinimumError, Solution
 from edgewise.runtime.progress import track
 from edgewise.runtime.typing import Floats
 
@@ -20,7 +20,7 @@ _MOST_GRIDS = 4
 
 
 class Walk:
-    """Solves a model at one alpha after another, until told to stop or the graph is too dense."""
+    """Solves a model at one alpha after another, until there is no minimum or it is too dense."""
 
     def __init__(self, model: Model, max_degree: float = np.inf) -> None:
         self._model, self._max_degree = model, max_degree
@@ -28,17 +28,27 @@ class Walk:
         #: Why the walk ended early, if it did.
         self.stop_reason: str | None = None
 
+    def step(self, alpha: float) -> bool:
+        """Add the solution at `alpha`. Returns False, with a `stop_reason`, if the path ends."""
+        try:
+            solution = self._model.solve(alpha)
+        except NoMinimumError as error:
+            self.stop_reason = str(error)
+            return False
+        if self.solutions and mean_degree(solution) > self._max_degree:
+            self.stop_reason = (
+                f"The path stops at the density cap: at alpha = {alpha:.4g} the mean degree "
+                f"passes {self._max_degree:g}."
+            )
+            return False
+        self.solutions.append(solution)
+        return True
+
     def visit(self, alphas: Iterable[float]) -> "Walk":
         alphas = [float(alpha) for alpha in alphas]
         for alpha in track(alphas, "Fitting the path", len(alphas)):
-            solution = self._model.solve(alpha)
-            if self.solutions and mean_degree(solution) > self._max_degree:
-                self.stop_reason = (
-                    f"The path stops at the density cap: at alpha = {alpha:.4g} the mean degree "
-                    f"passes {self._max_degree:g}."
-                )
+            if not self.step(alpha):
                 break
-            self.solutions.append(solution)
         return self
 
     def extend(self, n_alphas: int) -> "Walk":

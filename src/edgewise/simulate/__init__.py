@@ -1,7 +1,18 @@
 """Data with a known truth, and scores against it."""
 
-from edgewise.simulate.scenarios import scale_free, tree
+from edgewise.simulate.differences import changed_edges, diner
+from edgewise.simulate.scenarios import scale_free, strong, tree
 from edgewise.simulate.scoring import Score, curve, score
 from edgewise.simulate.simulation import Simulation
 
-__all__ = ["Score", "Simulation", "curve", "scale_free", "score", "tree"]
+__all__ = [
+    "Score",
+    "Simulation",
+    "changed_edges",
+    "curve",
+    "diner",
+    "scale_free",
+    "score",
+    "strong",
+    "tree",
+]

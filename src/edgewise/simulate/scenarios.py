@@ -1,11 +1,13 @@
 """Scenarios in which the groups share a graph, or most of one."""
 
+from typing import Literal
+
 import numpy as np
 from scipy import linalg, sparse
 
-from edgewise.data.summaries import DENSE_LIMIT
+from edgewise.data.summaries import require_dense_size
 from edgewise.network.graph import symmetric_matrix
-from edgewise.runtime.errors import EdgewiseError, check_count, check_number
+from edgewise.runtime.errors import EdgewiseError, check_choice, check_count, check_number
 from edgewise.runtime.typing import Floats, Ints, Seed
 from edgewise.simulate.simulation import Simulation, Sizes, draw, group_sizes
 
@@ -28,8 +30,7 @@ def scale_free(
     Entries are uniform within `strength`, of either sign, and the diagonal is 0.1 above singular.
     Variables have unit variance. `n` may list a size for each group.
     """
-    if check_count("p", p, 2) > DENSE_LIMIT:
-        raise EdgewiseError(f"This scenario takes at most {DENSE_LIMIT:,} variables; use the tree.")
+    require_dense_size(check_count("p", p, 2), "This scenario")
     check_number("rewired", rewired, 0, 1, closed=True)
     check_number("power", power, 0, 10, closed=True)
     rng = np.random.default_rng(rng)
@@ -68,10 +69,28 @@ def tree(
     parents = rng.integers(np.arange(1, p))
     slopes = np.tile(correlation * rng.choice([-1, 1], p - 1), (len(sizes), 1))
     slopes[-1, rng.choice(p - 1, flips, replace=False)] *= -1
-    return forest(parents, slopes, sizes, rng)
+    return _forest(parents, slopes, sizes, rng)
 
 
-def forest(parents: Ints, slopes: Floats, sizes: list[int], rng: np.random.Generator) -> Simulation:
+def strong(
+    p: int = 200,
+    n: Sizes = 100,
+    n_groups: int = 3,
+    *,
+    shape: Literal["chain", "stars"] = "chain",
+    rng: Seed = 0,
+) -> Simulation:
+    """A chain, or stars of ten leaves, in which neighbours correlate 0.9."""
+    check_choice("shape", shape, ("chain", "stars"))
+    children, sizes = np.arange(1, check_count("p", p, 2)), group_sizes(n, n_groups)
+    parents = children - 1 if shape == "chain" else (children - 1) // 11 * 11
+    slopes = np.where((children % 11 > 0) | (shape == "chain"), 0.9, 0.0)
+    return _forest(parents, np.tile(slopes, (len(sizes), 1)), sizes, np.random.default_rng(rng))
+
+
+def _forest(
+    parents: Ints, slopes: Floats, sizes: list[int], rng: np.random.Generator
+) -> Simulation:
     """Unit-variance nodes, where node j + 1 correlates `slopes[k, j]` with node `parents[j]`."""
     p, children = len(parents) + 1, np.arange(1, len(parents) + 1)
     depths = np.zeros(p, np.int64)

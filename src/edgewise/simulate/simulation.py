@@ -1,16 +1,18 @@
 """Simulated samples beside the precision matrices that they came from."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import linalg, sparse
+from scipy.special import ndtr
 
 from edgewise.network import Network
-from edgewise.runtime.errors import EdgewiseError, check_count
-from edgewise.runtime.typing import Floats
+from edgewise.runtime.errors import EdgewiseError, check_count, check_number
+from edgewise.runtime.typing import Floats, Seed
 
 Sizes = int | Sequence[int]
 
@@ -48,6 +50,30 @@ class Simulation:
             self.X.columns, list(self.precisions), first.astype(np.int64), second.astype(np.int64),
             -entries / (scales[first] * scales[second]), entries != 0, scales.T > 0,
         )  # fmt: skip
+
+    @cached_property
+    def differences(self) -> Network:
+        """The edges whose partial correlation is not the same in all groups."""
+        return self.truth.where(np.ptp(self.truth.weights, axis=1) > 1e-12)
+
+    def with_margins(self, distribution: Any) -> "Simulation":
+        """Map each variable to a SciPy distribution, such as ``stats.t(3)``, keeping its ranks."""
+        by_group = self.X.groupby(self.y)
+        scores = self.X / by_group.transform("std")
+        return self._with(distribution.ppf(ndtr(scores.to_numpy())))
+
+    def with_missing(self, share: float = 0.1, rng: Seed = 0) -> "Simulation":
+        """Remove this share of the cells at random."""
+        check_number("share", share, 0, 1, closed=True)
+        return self._with(self.X.mask(np.random.default_rng(rng).random(self.X.shape) < share))
+
+    def with_factor(self, rng: Seed = 0) -> "Simulation":
+        """Add a hidden standard normal factor, with loadings uniform on 0.5 to 1.5."""
+        rng, (n, p) = np.random.default_rng(rng), self.X.shape
+        return self._with(self.X + np.outer(rng.standard_normal(n), rng.uniform(0.5, 1.5, p)))
+
+    def _with(self, values: Any) -> "Simulation":
+        return replace(self, X=pd.DataFrame(values, self.X.index, self.X.columns))
 
 
 def group_sizes(n: Sizes, n_groups: int) -> list[int]:

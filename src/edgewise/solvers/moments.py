@@ -18,6 +18,10 @@ _TALL = 300
 # Groups are padded with zeros to whole vector registers.
 _LANES = 8
 
+# glibc returns freed memory to the system until it has seen a large block freed (mallopt(3)), and
+# faulting it in again doubles the time of a small fit. This block is never touched.
+np.empty(30 * 2**20, np.uint8)
+
 
 @dataclass(frozen=True)
 class Moments:

@@ -75,6 +75,11 @@ class Penalty:
         """Every coefficient of a single group on its own."""
         return cls(np.ones((1, 1), bool), np.ones(1), measured, weights, directed=True)
 
+    @classmethod
+    def entrywise(cls, measured: Bools, weights: Weights) -> "Penalty":
+        """Every entry of one symmetric matrix on its own, the diagonal included."""
+        return cls(np.ones((1, 1), bool), np.ones(1), measured[None], weights, diagonal=True)
+
     @cached_property
     def complete(self) -> bool:
         """Whether every group measures every variable."""

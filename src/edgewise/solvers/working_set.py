@@ -10,12 +10,13 @@ coefficients raises them. Only nodes whose bound has passed alpha are scanned ag
 none, the solution is optimal over all pairs.
 """
 
+import copy
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from edgewise.runtime.typing import Bools, Floats
+from edgewise.runtime.typing import Bools, Floats, Ints
 from edgewise.solvers.blocks import Blocks
 from edgewise.solvers.penalty import Penalty
 from edgewise.solvers.scan import Gradient, Scanner
@@ -27,8 +28,17 @@ _KEEP = 0.97
 # After a scan that finds levels this far above alpha another will follow, so a rough descent does.
 _FAR, _ROUGH_TOL = 1.3, 0.02
 # The blocks that a scan may add for each node, beyond the mean degree so far.
-_CAPACITY = 24
+_CAPACITY, _SMALL_CAPACITY = 24, 6
+# A cautious scan adds at most this many blocks, beyond the number active.
+_INTAKE = 200
 _MOST_ROUNDS = 500
+
+
+class NoMinimum(Exception):
+    """The objective falls without end, if `proven`; otherwise it still fell at the last step."""
+
+    def __init__(self, proven: bool) -> None:
+        self.proven = proven
 
 
 class Descent(NamedTuple):
@@ -37,6 +47,8 @@ class Descent(NamedTuple):
     violation: float  #: the largest breach of optimality in it, relative to the penalty
     #: (p,) a block's gradient has moved by at most the sum of its nodes' drifts
     drift: Floats
+    #: Whether it stopped short, to let a scan correct the working set first.
+    paused: bool = False
 
 
 class Loss(Protocol):
@@ -57,6 +69,8 @@ class WorkingSet:
     penalty: Penalty
     tol: float
     n_threads: int = 1
+    #: Take in only about as many blocks as are active. For losses that pay for every block held.
+    cautious: bool = False
 
     def __post_init__(self) -> None:
         self.blocks = Blocks.unpenalized(self.penalty)
@@ -65,41 +79,52 @@ class WorkingSet:
 
     def alpha_max(self) -> float:
         """The smallest alpha at which every penalised block is zero. Call it before `solve`."""
-        self._descend(1.0, min(self.tol, 1e-10))
-        self._rescan(self._bounds > 0, 0.0, 4)
+        while self._descend(1.0, min(self.tol, 1e-10)).paused:
+            pass
+        self._rescan(self._bounds > 0, 0.0)
         self._descend(1.0, np.inf)  # Moves nothing, and gives the levels in double precision.
         return float(self.blocks.level[self.blocks.weight > 0].max(initial=0.0))
+
+    def start_from(self, first: Ints, second: Ints, coef: Floats) -> None:
+        """Start from these values of the first part. The loss must keep no state of its own."""
+        given = Blocks.at_zero(first, second, np.zeros_like(first), self.penalty)
+        given.coef[:], given.level[:] = coef, np.inf
+        usable = (given.unit > 0) & (given.weight > 0) & np.isfinite(given.weight)
+        self.blocks = Blocks.unpenalized(self.penalty).joined(given.where(usable))
+        self._bounds.fill(np.inf)
+
+    def fork(self, loss: Loss) -> "WorkingSet":
+        """A solver that goes on from here by itself, with a loss that has the same gradient."""
+        twin = copy.copy(self)
+        twin.loss, twin.blocks, twin._bounds = loss, copy.deepcopy(self.blocks), self._bounds.copy()
+        return twin
 
     def solve(self, alpha: float) -> float:
         """Minimise at `alpha`. Returns the largest breach of optimality over all pairs."""
         rough = False
         for _ in range(_MOST_ROUNDS):
-            tol = max(self.tol, _ROUGH_TOL) if rough else self.tol
-            violation = self._descend(alpha, tol)
+            descent = self._descend(alpha, max(self.tol, _ROUGH_TOL) if rough else self.tol)
             stale = self._bounds > alpha
-            if not stale.any():
-                if not rough:
-                    return violation
-                rough = False
-                continue
-            degree = 2 * np.count_nonzero(self.blocks.nonzero) / len(stale)
-            highest = self._rescan(stale, alpha, _CAPACITY + int(degree))
-            if highest <= alpha and not rough:
-                return violation
+            highest = self._rescan(stale, alpha) if stale.any() else 0.0
+            if highest <= alpha and not (rough or descent.paused):
+                return descent.violation
             rough = highest > _FAR * alpha
-        violation = self._descend(alpha, self.tol)
+        violation = self._descend(alpha, self.tol).violation
         return max(violation, self._bounds.max() / alpha - 1)
 
-    def _descend(self, alpha: float, tol: float) -> float:
+    def _descend(self, alpha: float, tol: float) -> Descent:
         if not len(self.blocks.first):
-            return 0.0
-        violation, drift = self.loss.descend(self.blocks, alpha, tol)
-        self._bounds += (1 if self.penalty.directed else 2) * drift * self.penalty.sensitivity
-        return violation
+            return Descent(0.0, np.zeros_like(self._bounds))
+        descent = self.loss.descend(self.blocks, alpha, tol)
+        sides = 1 if self.penalty.directed else 2
+        self._bounds += sides * descent.drift * self.penalty.sensitivity
+        return descent
 
-    def _rescan(self, stale: Bools, alpha: float, capacity: int) -> float:
+    def _rescan(self, stale: Bools, alpha: float) -> float:
         """Renew the blocks at zero. Returns a bound on the levels of those that were not held."""
-        blocks = self.blocks
+        blocks, n_active = self.blocks, int(np.count_nonzero(self.blocks.nonzero))
+        capacity = _CAPACITY if alpha and not self.cautious else _SMALL_CAPACITY
+        capacity += 2 * n_active // len(stale)
         gradient = self.loss.gradient(blocks, stale)
         scanned = np.zeros(len(stale), bool)
         scanned[gradient.rows] = True
@@ -111,5 +136,10 @@ class WorkingSet:
         found, ceilings = self._scanner.scan(gradient, blocks, _NEAR * alpha, capacity)
         unscanned = self._bounds if self.penalty.directed else np.maximum(self._bounds, ceilings)
         self._bounds = np.where(scanned, ceilings, unscanned)
+        if self.cautious and len(found.level) > _INTAKE + n_active:
+            taken = np.zeros(len(found.level), bool)
+            taken[np.argsort(-found.level, kind="stable")[: _INTAKE + n_active]] = True
+            self._bounds = np.maximum(self._bounds, found.level[~taken].max())
+            found = found.where(taken)
         self.blocks = blocks.joined(found)
         return max(found.level.max(initial=0.0), self._bounds.max())

@@ -1,0 +1,166 @@
+"""The difference of precision matrices, estimated directly."""
+
+from collections.abc import Hashable
+from dataclasses import KW_ONLY, dataclass
+from itertools import combinations
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from edgewise.data.dataset import Dataset
+from edgewise.data.summaries import Summary
+from edgewise.estimators.base import NetworkEstimator
+from edgewise.estimators.dtrace import Comparison, DTraceModel, Ridge
+from edgewise.estimators.model import Model, Solution
+from edgewise.estimators.prior import resolve
+from edgewise.estimators.shuffled_alpha import choose_by_shuffling
+from edgewise.runtime.errors import EdgewiseError, check_choice, check_number, listing
+from edgewise.solvers.concave import Taper
+
+
+@dataclass(repr=False, eq=False)
+class DifferentialNetwork(NetworkEstimator):
+    """The links that differ between groups, without estimating either network (dineR).
+
+    Over symmetric D, the diagonal penalised too, it minimises the D-trace objective::
+
+        tr(D S_1 D S_2) / 2 - tr(D (S_1 - S_2)) + sum_{i,j} penalty(|D_ij|; alpha w_ij)
+
+    D estimates Omega_2 - Omega_1: the second group's precision matrix minus the first's. An entry
+    does not say which group has the higher partial correlation.
+
+    With more variables than samples there is no minimum below a critical alpha. A path ends there
+    and says so, and a single fit raises an `EdgewiseError`.
+
+    Parameters
+    ----------
+    alpha : float or str
+        As for every estimator. ``"auto"`` is the smallest alpha at which shuffled labels give at
+        most 15% as many edges; from covariance matrices it is ``"ebic"``. At 0, D is the plain
+        difference of the inverses, which needs far more samples than variables.
+    penalty : "l1", "scad" or "mcp"
+        The last two are reweighted from the L1 solution to a stationary point.
+    concavity : float, optional
+        Their parameter a: 3.7 for SCAD and 3 for MCP by default.
+    standardize : bool
+        Whether S_k are correlation or covariance matrices.
+    ridge : float or "perturb"
+        Added to the diagonal of each S_k, which restores a minimum and changes the estimator.
+        ``"perturb"`` is dineR's rule, which brings each condition number down to p.
+    reference : group label, optional
+        The group that is subtracted. By default it is the first.
+    against : "each" or "rest"
+        With more than two groups: every pair (or, given a `reference`, each group against it), or
+        each group against the others pooled. All comparisons share one alpha.
+    start : p x p matrix, optional
+        Where the solver starts, for an alpha given as a number. It changes only the time taken.
+
+    Attributes
+    ----------
+    delta_ : sparse array
+        D. With several comparisons, a dict from their names to each D.
+    comparisons_ : list of str
+        What was subtracted from what, such as ``["tumor - normal"]``.
+
+    See `NetworkEstimator` for the other parameters and attributes.
+    """
+
+    _: KW_ONLY
+    penalty: Literal["l1", "scad", "mcp"] = "l1"
+    concavity: float | None = None
+    standardize: bool = True
+    ridge: Ridge = 0.0
+    reference: Hashable | None = None
+    against: Literal["each", "rest"] = "each"
+    start: Any = None
+
+    _takes_alpha_zero: ClassVar[bool] = True
+
+    @property
+    def comparisons_(self) -> list[str]:
+        return [comparison.name for comparison in self._fitted().comparisons]
+
+    @property
+    def delta_(self) -> sparse.csr_array | dict[str, sparse.csr_array]:
+        deltas = self._fitted().deltas
+        return deltas[0] if len(deltas) == 1 else dict(zip(self.comparisons_, deltas, strict=True))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+    def _model(self, summary: Summary, n_threads: int) -> DTraceModel:
+        check_choice("standardize", self.standardize, (True, False))
+        if self.ridge != "perturb":
+            check_number('ridge, unless it is "perturb",', self.ridge, 0, closed=True)
+        return DTraceModel(
+            summary, self._comparisons(summary), weights=resolve(self.prior, summary.variables),
+            standardize=self.standardize, ridge=self.ridge, taper=self._taper(),
+            start=self._start(summary.variables), tol=self.tol, n_threads=n_threads,
+        )  # fmt: skip
+
+    def _auto(self, model: Model, data: Dataset | None, n_threads: int) -> Solution:
+        if data is None:
+            return self._search("ebic", model, None, n_threads)[0]
+        return choose_by_shuffling(
+            model, self._serial_model, data.centred(scale=self.standardize),
+            n_alphas=2 * self.n_alphas, max_degree=self._density_cap(model),
+            rng=self.random_state, n_jobs=n_threads,
+        )  # fmt: skip
+
+    def _taper(self) -> Taper | None:
+        check_choice("penalty", self.penalty, ("l1", "scad", "mcp"))
+        if self.penalty == "l1":
+            return None
+        make, least = (Taper.scad, 2) if self.penalty == "scad" else (Taper.mcp, 1)
+        if self.concavity is None:
+            return make()
+        return make(check_number("concavity", self.concavity, least))
+
+    def _comparisons(self, summary: Summary) -> list[Comparison]:
+        check_choice("against", self.against, ("each", "rest"))
+        groups, alone = summary.groups, np.eye(len(summary.groups))
+        if len(groups) < 2:
+            raise EdgewiseError(
+                "DifferentialNetwork requires y to be passed, but the target y is None or names "
+                "one class. Give the labels of at least two groups, or one table for each."
+            )
+        if self.against == "rest" and self.reference is not None:
+            raise EdgewiseError('Give a reference or against="rest", not both.')
+        if self.against == "rest":
+            others = (1 - alone) * summary.moments.n_samples
+            return [
+                Comparison(f"{group} - rest", np.array([others[k] / others[k].sum(), alone[k]]))
+                for k, group in enumerate(groups)
+            ]
+        pairs = list(combinations(range(len(groups)), 2))
+        if self.reference is not None:
+            base = reference_index(self.reference, groups)
+            pairs = [(base, k) for k in range(len(groups)) if k != base]
+        return [Comparison(f"{groups[k]} - {groups[base]}", alone[[base, k]]) for base, k in pairs]
+
+    def _start(self, variables: pd.Index) -> sparse.coo_array | None:
+        if self.start is None:
+            return None
+        start, p = self.start, len(variables)
+        if isinstance(start, pd.DataFrame):
+            start = start.reindex(index=variables, columns=variables).to_numpy(float)
+        if (
+            np.shape(start) != (p, p)
+            or not np.isfinite((start := sparse.coo_array(start)).data).all()
+        ):
+            raise EdgewiseError(f"start must be a finite {p} x {p} matrix over the variables.")
+        return sparse.triu((start + start.T) / 2, format="coo")
+
+
+def reference_index(reference: Hashable, groups: list[Hashable]) -> int:
+    """The position of a group, which a command line can name only as text."""
+    names = [str(group) for group in groups]
+    if str(reference) not in names:
+        raise EdgewiseError(
+            f"The reference {str(reference)!r} is none of the groups {listing(groups, 20)}."
+        )
+    return names.index(str(reference))

@@ -1,0 +1,220 @@
+"""The model and the solution behind `DifferentialNetwork`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy import linalg, sparse
+
+from edgewise.data.dataset import Dataset
+from edgewise.data.summaries import Summary, require_dense_size
+from edgewise.estimators.model import Model, NoMinimumError, Solution
+from edgewise.network import Network
+from edgewise.network.graph import symmetric_matrix
+from edgewise.runtime.typing import Bools, Floats, Ints
+from edgewise.solvers.concave import Taper
+from edgewise.solvers.contrast import Contrast
+from edgewise.solvers.dtrace import DTraceLoss
+from edgewise.solvers.penalty import Penalty, Weights
+from edgewise.solvers.working_set import NoMinimum, WorkingSet
+
+Ridge = float | Literal["perturb"]
+
+
+class Comparison(NamedTuple):
+    """One difference to estimate: the precision of side 1 minus that of side 0."""
+
+    name: str
+    shares: Floats  #: (2, K) the weight of each group in each side's covariance
+
+
+class Difference(NamedTuple):
+    """One comparison's estimate: the entries of D that are not zero, with first <= second."""
+
+    first: Ints
+    second: Ints
+    entries: Floats
+    loss: float
+    objective: float
+    violation: float
+
+
+@dataclass(frozen=True, eq=False)
+class DTraceSolution(Solution):
+    comparisons: list[Comparison]
+    differences: list[Difference]
+    measured: Bools  #: (comparisons, p)
+    standardized: bool
+
+    @cached_property
+    def deltas(self) -> list[sparse.csr_array]:
+        p = len(self.origin.variables)
+        return [symmetric_matrix(d.first, d.second, d.entries, p) for d in self.differences]
+
+    @cached_property
+    def network(self) -> Network:
+        p = len(self.origin.variables)
+        own_keys = [(d.first * p + d.second)[d.first != d.second] for d in self.differences]
+        keys = np.unique(np.concatenate(own_keys))
+        weights = np.zeros((len(keys), len(own_keys)))
+        for column, own, d in zip(weights.T, own_keys, self.differences, strict=True):
+            column[keys.searchsorted(own)] = d.entries[d.first != d.second]
+        names = [comparison.name for comparison in self.comparisons]
+        return Network(
+            self.origin.variables, [*names], keys // p, keys % p, weights, weights != 0,
+            self.measured,
+        )  # fmt: skip
+
+    def criterion_terms(self) -> tuple[float, Ints, Ints]:
+        # For small differences, n_1 n_2 / (n_1 + n_2) times the loss is a log likelihood ratio's
+        # equivalent: an entry lowers it by its squared z statistic. It has no units.
+        sizes = np.array([(c.shares > 0) @ self.origin.n_samples for c in self.comparisons])
+        misfit = (sizes.prod(axis=1) / sizes.sum(axis=1)) @ [d.loss for d in self.differences]
+        return misfit, np.array([len(d.entries) for d in self.differences]), sizes.sum(axis=1)
+
+    def held_out_loss(self, data: Dataset) -> float:
+        groups = []
+        for k, scales in enumerate(self.origin.scales):
+            samples = self.origin.standardized(data, k) * (1 if self.standardized else scales)
+            groups.append(samples / np.sqrt(max(len(samples), 1)))
+        loss = 0.0
+        for comparison, delta in zip(self.comparisons, self.deltas, strict=True):
+            one, other = (
+                np.vstack([np.sqrt(shares[k]) * groups[k] for k in shares.nonzero()[0]])
+                for shares in comparison.shares
+            )
+            loss += _loss_on_samples(one, other, delta)
+        return loss
+
+
+class DTraceModel(Model):
+    """One D-trace problem for each comparison, all at the same alpha."""
+
+    def __init__(
+        self, summary: Summary, comparisons: list[Comparison], *, weights: Weights,
+        standardize: bool, ridge: Ridge, taper: Taper | None, start: sparse.coo_array | None,
+        tol: float, n_threads: int,
+    ) -> None:  # fmt: skip
+        super().__init__(summary)
+        self._comparisons, self._standardize = comparisons, standardize
+        self._taper, self._start, self._tol = taper, start, tol
+        moments = summary.moments
+        scales = moments.measured.astype(float) if standardize else moments.scales
+        # The solver sees variances of at most 1, which single precision can hold.
+        self._unit = float(scales.max()) ** 2 or 1.0
+        rule: float | Callable[[float, float, int], float]
+        rule = _perturbation if ridge == "perturb" else ridge / self._unit
+        self._contrasts = [
+            Contrast(moments, comparison.shares, scales / np.sqrt(self._unit), rule)
+            for comparison in comparisons
+        ]
+        self._solvers = [
+            WorkingSet(
+                DTraceLoss(contrast), Penalty.entrywise(contrast.measured, weights),
+                tol, n_threads, cautious=True,
+            )
+            for contrast in self._contrasts
+        ]  # fmt: skip
+
+    def alpha_max(self) -> float:
+        self._start = None  # A path starts from zero.
+        try:
+            return self._unit * max(solver.alpha_max() for solver in self._solvers)
+        except NoMinimum:
+            raise NoMinimumError(
+                "The unpenalised edges alone have no minimum; free fewer."
+            ) from None
+
+    def solve(self, alpha: float) -> DTraceSolution:
+        differences = []
+        for comparison, contrast, solver in zip(
+            self._comparisons, self._contrasts, self._solvers, strict=True
+        ):
+            try:
+                if alpha:
+                    differences.append(self._penalized(contrast, solver, alpha))
+                else:
+                    differences.append(self._difference_of_inverses(contrast))
+            except NoMinimum as failure:
+                raise NoMinimumError(self._explain(comparison, alpha, failure.proven)) from None
+        self._start = None
+        return DTraceSolution(
+            self.origin, alpha, sum(d.objective for d in differences),
+            max(d.violation for d in differences), self._comparisons, differences,
+            np.array([contrast.measured for contrast in self._contrasts]), self._standardize,
+        )  # fmt: skip
+
+    def _penalized(self, contrast: Contrast, solver: WorkingSet, alpha: float) -> Difference:
+        if self._start is not None:
+            first, second = (index.astype(np.int64) for index in self._start.coords)
+            solver.start_from(first, second, self._start.data[:, None] * self._unit)
+        violation = solver.solve(alpha / self._unit)
+        if self._taper:
+            # A fork, so that the next alpha starts from the L1 solution as this one did.
+            solver = solver.fork(DTraceLoss(contrast, self._taper.scaled(self._unit**2)))
+            violation = solver.solve(alpha / self._unit)
+
+        blocks = solver.blocks.where(solver.blocks.nonzero)
+        quadratic = contrast.restricted(blocks.first, blocks.second)
+        loss, entries = quadratic.value(blocks.coef[:, 0].copy()), blocks.coef[:, 0] / self._unit
+        alphas, sizes = alpha * solver.penalty.weights.of(blocks.first, blocks.second), abs(entries)
+        costs = self._taper.value(sizes, alphas) if self._taper else alphas * sizes
+        objective = loss + float(quadratic.counts @ costs)
+        return Difference(blocks.first, blocks.second, entries, loss, objective, violation)
+
+    def _difference_of_inverses(self, contrast: Contrast) -> Difference:
+        nodes = contrast.measured.nonzero()[0]
+        if not contrast.has_full_rank:
+            raise NoMinimum(proven=True)
+        require_dense_size(len(nodes), "The difference of inverses")
+        one, other = contrast.matrices(nodes)
+        delta = _inverse(other) - _inverse(one)
+        product, target = one @ delta @ other, one - other
+        loss = float(np.vdot(delta, product / 2 - target))
+        violation = np.abs((product + product.T) / 2 - target).max() / (abs(target).max() or 1)
+        i, j = np.nonzero(np.triu(delta))
+        return Difference(nodes[i], nodes[j], delta[i, j] / self._unit, loss, loss, violation)
+
+    def _explain(self, comparison: Comparison, alpha: float, proven: bool) -> str:
+        subject = f"At alpha = {alpha:.4g} the objective for {comparison.name!r}"
+        if proven:
+            cause = (
+                f"{subject} has no minimum: the samples are too few, or the variables too "
+                "collinear, to rule out a direction along which it falls for ever."
+            )
+        else:
+            cause = (
+                f"{subject} was still falling at the iteration limit. It may have no minimum, as "
+                "happens with few samples, but that was not proved."
+            )
+        remedy = ', use penalty="l1"' if self._taper else ""
+        return (
+            f'{cause} Raise alpha{remedy}, add a ridge (ridge="perturb"), or use fewer variables.'
+        )
+
+
+def _perturbation(smallest: float, largest: float, p: int) -> float:
+    """dineR's ridge, the least that brings the condition number down to p."""
+    return max(largest - p * smallest, 0) / max(p - 1, 1)
+
+
+def _inverse(covariance: Floats) -> Floats:
+    scales = np.sqrt(np.diag(covariance))
+    eigenvalues, vectors = linalg.eigh(covariance / scales / scales[:, None])
+    if eigenvalues[0] < 1e-10 * eigenvalues[-1]:
+        raise NoMinimum(proven=True)
+    factor = vectors / np.sqrt(eigenvalues) / scales[:, None]
+    return factor @ factor.T
+
+
+def _loss_on_samples(one: Floats, other: Floats, delta: sparse.csr_array) -> float:
+    """The D-trace loss for S_1 = one' one and S_2 = other' other."""
+    nodes = np.unique(delta.indices)
+    delta = delta[nodes][:, nodes]
+    # Triangular factors keep the middle product small, however many samples there are.
+    one, other = (np.asarray(np.linalg.qr(side[:, nodes], mode="r")) for side in (one, other))
+    product = one @ delta
+    linear = np.vdot(product, one) - np.vdot(other @ delta, other)
+    return float(np.square(product @ other.T).sum() / 2 - linear)

@@ -1,0 +1,54 @@
+"""Choose alpha for a differential network by comparing its edges with those of shuffled groups."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from edgewise.data.dataset import Dataset
+from edgewise.estimators.model import Model, Solution
+from edgewise.estimators.path import Walk
+from edgewise.runtime.progress import track
+from edgewise.runtime.tasks import resample
+from edgewise.runtime.typing import Floats, Seed
+
+_N_SHUFFLES = 19
+_FALSE_SHARE = 0.15
+# The first edge is held to a stricter share, since every result stands or falls with it.
+_EXTRA_EDGES = 0.1
+
+
+def choose_by_shuffling(
+    model: Model, build: Callable[[Dataset], Model], data: Dataset, *, n_alphas: int,
+    max_degree: float, rng: Seed, n_jobs: int,
+) -> Solution:  # fmt: skip
+    """The smallest alpha at which shuffled labels give at most 15% as many edges.
+
+    `data` must have had its differences in means, and in scales if they do not count, removed.
+    """
+    rng = np.random.default_rng(rng)
+
+    def shuffled(stream: np.random.Generator) -> Walk:
+        rows = stream.permutation(np.concatenate(data.members))
+        return Walk(build(data.regrouped(np.split(rows, np.cumsum(data.n_samples)[:-1]))))
+
+    # One shuffle goes down beside the data, to show how far it is worth going.
+    observed, scout = Walk(model, max_degree), shuffled(rng)
+    grid = (model.alpha_max() or 1.0) * np.geomspace(1, 1e-3, 3 * n_alphas)
+    for alpha in track(grid.tolist(), "Choosing alpha"):
+        if not (observed.step(alpha) and scout.step(alpha)):
+            break
+        if _n_edges(scout)[-1] >= 5 + _n_edges(observed)[-1] / 2:
+            break
+    found = _n_edges(observed)
+
+    def by_chance(_: int, stream: np.random.Generator) -> Floats:
+        counts = _n_edges(shuffled(stream).visit(grid[: len(found)]))
+        return np.r_[counts, np.full(len(found) - len(counts), np.inf)]
+
+    shuffles = resample(by_chance, _N_SHUFFLES, rng=rng, n_jobs=n_jobs, description="Shuffling")
+    expected = np.mean(list(shuffles), axis=0) + _EXTRA_EDGES
+    return observed.solutions[np.flatnonzero(expected <= _FALSE_SHARE * found).max(initial=0)]
+
+
+def _n_edges(walk: Walk) -> Floats:
+    return np.array([solution.network.present.sum() for solution in walk.solutions], float)
