@@ -47,7 +47,7 @@ def test_fit_matches_the_estimator_with_one_file_a_group(table, tmp_path):
 
 def test_demo(tmp_path, capsys):
     assert run("demo", "--out", tmp_path) == 0
-    assert "59 of the 59 true links" in capsys.readouterr().out
+    assert "True links found: 59 of 59" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

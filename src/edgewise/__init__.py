@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         Prior,
         skeptic_correlation,
     )
+    from edgewise.inference import stability_selection
     from edgewise.network import Network
 
 __version__ = "0.1.0"
@@ -37,10 +38,11 @@ __all__ = [
     "load",
     "simulate",
     "skeptic_correlation",
+    "stability_selection",
 ]
 
 # Names are imported on first use, so that `edgewise --help` does not wait for Numba.
-_LAYERS = ("network", "estimators", "analysis")
+_LAYERS = ("network", "estimators", "inference", "analysis")
 _SUBPACKAGES = ("simulate",)
 
 

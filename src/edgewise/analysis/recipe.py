@@ -1,13 +1,171 @@
-"""`analyze`: from a table to a network, with nothing to tune."""
+"""`analyze`: prepare the data, fit, test and explain."""
 
-from typing import Any
+import math
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any, Literal
 
-from edgewise.analysis.result import Result
-from edgewise.data.dataset import as_dataset
-from edgewise.estimators import Jewel
+import numpy as np
+import pandas as pd
+
+from edgewise.analysis.findings import in_words, tally
+from edgewise.analysis.preparation import prepare
+from edgewise.analysis.result import Result, describe
+from edgewise.analysis.tables import edge_table, node_table, pair_keys, significant
+from edgewise.data.covariates import column_names, sample_columns
+from edgewise.data.dataset import Dataset, as_dataset
+from edgewise.estimators import Jewel, Prior
+from edgewise.estimators.differential import reference_index
+from edgewise.inference.differences import find_differences
+from edgewise.inference.links import find_links
+from edgewise.runtime.errors import EdgewiseError, check_choice, check_count, check_number
+from edgewise.runtime.threads import serial_blas, thread_count
+from edgewise.runtime.typing import Ints, Seed
 
 
-def analyze(X: Any, y: Any = None, *, rng: int = 0, n_jobs: int | None = -1) -> Result:
-    """Find which variables are directly linked."""
-    data = as_dataset(X, y)
-    return Result.of_estimator(Jewel(n_jobs=n_jobs, random_state=rng).fit(data), data)
+def analyze(
+    X: Any,
+    y: Any = None,
+    *,
+    fdr: float = 0.1,
+    reference: Hashable | None = None,
+    covariates: Any = None,
+    pairs: Any = None,
+    clusters: Any = None,
+    prior: Prior | None = None,
+    heterogeneity: float = 0.0,
+    normal_scores: bool = True,
+    counts: bool | Literal["auto"] = "auto",
+    factors: int | Literal["auto"] = "auto",
+    n_shuffles: int | None = None,
+    rng: Seed = 0,
+    n_jobs: int | None = -1,
+) -> Result:
+    """Find which variables are directly linked, which links differ between groups, and how surely.
+
+    Parameters
+    ----------
+    X, y
+        A table of samples by variables with a group label for each sample; or a list or dict of
+        tables, one a group. NaN is a missing cell.
+    fdr : float
+        The false discovery rate, for links and for differences.
+    reference : group label, optional
+        The group that differences are measured from; by default, the other groups together.
+    covariates : table, array, or column names, optional
+        Properties of the samples whose effects are not links. Text and categorical columns are
+        categories; numbers are quantities.
+    pairs : labels or a column name, optional
+        The subject of each sample, where subjects were measured in several groups.
+    clusters : labels or a column name, optional
+        The site or batch of each sample. Its means are removed, and shuffles respect it.
+    prior : Prior, optional
+        Weights for the penalised fit. Edges selected only because of it are marked `from_prior`.
+    heterogeneity : float from 0 to 1
+        Lets the penalised fit hold edges in single groups; see `Jewel`.
+    normal_scores : bool
+        Whether to replace each variable by its normal scores within each group.
+    counts : bool or "auto"
+        Whether to correct for library size; by default, if the values look like counts.
+    factors : int or "auto"
+        The number of hidden factors to remove.
+    n_shuffles : int, optional
+        By default 3 / fdr - 1, and at least 29.
+    rng : int or Generator
+        Seeds the shuffles, and the draws for missing cells.
+    n_jobs : int
+        Threads; -1 for every core. The result does not depend on it.
+    """
+    n_shuffles = _check_settings(fdr, normal_scores, counts, factors, n_shuffles)
+    n_threads, (for_gaps, for_shuffles) = thread_count(n_jobs), np.random.default_rng(rng).spawn(2)
+    data = _dataset(X, y, covariates, pairs, clusters)
+    baseline = None if reference is None else reference_index(reference, data.groups)
+    known = sample_columns(covariates, data, "covariates")
+    subjects, sites = (
+        _labels(*given, data) for given in [(pairs, "pairs"), (clusters, "clusters")]
+    )
+    named = list(known)
+    if sites is not None:
+        known.insert(known.shape[1], "clusters", pd.Categorical(sites), allow_duplicates=True)
+    data = _noting_design(data, subjects, sites)
+    jewel = Jewel(hub_weights=True, heterogeneity=heterogeneity, prior=prior, n_jobs=n_threads)
+
+    with serial_blas:
+        study = prepare(
+            data, known, ranked=normal_scores, counts=counts, factors=factors, rng=for_gaps,
+            n_threads=n_threads,
+        )  # fmt: skip
+        fit, p = jewel.fit_summary(study.summary).network_, len(data.variables)
+        blocks = sites if subjects is None else subjects
+        differences = find_differences(study, blocks, n_shuffles=n_shuffles, rng=for_shuffles)
+        keys = np.union1d(pair_keys(fit, p), pair_keys(differences or fit, p))
+        links = find_links(study, keys // p, keys % p, fit, subjects)
+        correlations = study.partial_correlations(keys // p, keys % p, fit)
+        edges = edge_table(keys, fit, correlations, links, differences, baseline, fdr)
+        if prior is not None:
+            plain = replace(jewel, prior=None).fit_summary(study.summary).network_
+            edges["from_prior"] = edges["selected"] & ~np.isin(keys, pair_keys(plain, p))
+
+    edges = edges[edges["selected"] | significant(edges, fdr)]
+    edges = edges.sort_values(["p_value", "p_difference"], kind="stable", ignore_index=True)
+    nodes = node_table(data.variables, edges, differences, fdr)
+    figures = tally(edges, links, differences, study.summary.moments.n_samples, fdr)
+    settings = {
+        "fdr": fdr, "reference": reference, "covariates": named,
+        "pairs": pairs is not None, "clusters": clusters is not None, "prior": prior is not None,
+        "heterogeneity": heterogeneity, "normal_scores": normal_scores, "counts": counts,
+        "factors": factors, "n_shuffles": n_shuffles, "seed": rng,
+    }  # fmt: skip
+    words = in_words(figures, nodes, len(data.groups), fdr, n_shuffles)
+    run = describe(
+        replace(data, notes=study.data.notes), "analyze", settings, jewel, words, figures
+    )
+    return Result(edges, nodes, run)
+
+
+def _check_settings(
+    fdr: float, normal_scores: bool, counts: object, factors: object, n_shuffles: int | None
+) -> int:
+    """Refuse bad settings, and return the number of shuffles."""
+    check_number("fdr", fdr, 0, 1)
+    check_choice("normal_scores", normal_scores, (True, False))
+    check_choice("counts", counts, ("auto", True, False))
+    if factors != "auto":
+        check_count('factors, unless it is "auto",', factors, 0)
+    if n_shuffles is None:
+        return min(max(math.ceil(3 / fdr - 1e-9) - 1, 29), 999)
+    return check_count("n_shuffles", n_shuffles, 1)
+
+
+def _dataset(X: Any, y: Any, *described: Any) -> Dataset:
+    """The data, with any columns of a DataFrame that a setting names taken out as annotations."""
+    if not isinstance(X, pd.DataFrame):
+        return as_dataset(X, y)
+    names = [name for given in described for name in column_names(given, len(X)) if name in X]
+    data = as_dataset(X.drop(columns=names), y)
+    return replace(data, annotations=X[list(dict.fromkeys(names))]) if names else data
+
+
+def _labels(given: Any, setting: str, data: Dataset) -> Ints | None:
+    table = sample_columns(given, data, setting)
+    if table.shape[1] > 1:
+        raise EdgewiseError(f"{setting} must be one label for each sample; got {table.shape[1]}.")
+    return None if given is None else pd.factorize(table.iloc[:, 0])[0].astype(np.int64)
+
+
+def _noting_design(data: Dataset, subjects: Ints | None, sites: Ints | None) -> Dataset:
+    if subjects is not None:
+        n_groups = np.bincount(np.concatenate([np.unique(subjects[rows]) for rows in data.members]))
+        if n_groups.max() < 2:
+            raise EdgewiseError(
+                "No label in `pairs` occurs in more than one group. Give a subject's samples the "
+                "same label; for samples that belong together within a group, use `clusters`."
+            )
+        n_paired = np.count_nonzero(n_groups > 1)
+        return data.noting(f"{n_paired:,} subjects are paired, and shuffles stay within them.")
+    if sites is not None and len(data.groups) > 1:
+        return data.noting(
+            f"Shuffles stay within each of the {sites.max() + 1:,} clusters, or move it whole if "
+            "it lies in one group."
+        )
+    return data

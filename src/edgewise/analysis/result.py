@@ -35,7 +35,9 @@ class Result:
         if isinstance(estimator, DifferentialNetwork):
             compared = ", ".join(estimator.comparisons_)
             findings.append(f"Weights are differences of precision matrices: {compared}.")
-        run = describe(data, method, estimator.get_params(), estimator, findings)
+        run = describe(
+            data, method, estimator.get_params(), estimator, findings, {"selected": network.n_edges}
+        )
         return cls(network.edges.assign(selected=True), nodes, run)
 
     @property
@@ -64,6 +66,7 @@ def describe(
     settings: dict[str, Any],
     fitted: NetworkEstimator,
     findings: list[str],
+    figures: dict[str, Any],
 ) -> dict[str, Any]:
     """The record of a run, in the plain types that JSON holds."""
     sizes = dict(zip(map(str, data.groups), data.n_samples.tolist(), strict=True))
@@ -87,6 +90,7 @@ def describe(
                 "objective": fitted.objective_,
                 "kkt_violation": fitted.kkt_violation_,
             },
+            "figures": figures,
             "findings": findings,
         }
     )

@@ -1,6 +1,9 @@
 """`edgewise analyze` and `edgewise demo`."""
 
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 import edgewise as ew
 from edgewise.cli.options import Group, Jobs, Out, Overwrite, Seed, Tables
@@ -11,15 +14,50 @@ def analyze(
     tables: Tables,
     out: Out,
     group: Group = None,
+    fdr: Annotated[float, typer.Option(help="The false discovery rate.")] = 0.1,
+    reference: Annotated[
+        str | None, typer.Option(metavar="GROUP", help="The group to measure differences from.")
+    ] = None,
+    covariates: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMNS", help="Columns whose effects are not links: age,sex."),
+    ] = None,
+    pairs: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="Each sample's subject, if they are paired."),
+    ] = None,
+    clusters: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Each sample's site or batch.")
+    ] = None,
+    heterogeneity: Annotated[
+        float, typer.Option(help="From 0 to 1: lets the fit hold edges in single groups.")
+    ] = 0.0,
+    normal_scores: Annotated[bool, typer.Option(help="Rank each variable within groups.")] = True,
+    counts: Annotated[
+        bool | None,
+        typer.Option(help="Correct for library size; by default, if values are counts."),
+    ] = None,
+    factors: Annotated[
+        int | None, typer.Option(help="Hidden factors to remove; by default, those detected.")
+    ] = None,
+    n_shuffles: Annotated[int | None, typer.Option(help="By default 3 / fdr - 1.")] = None,
     seed: Seed = 0,
     n_jobs: Jobs = -1,
     overwrite: Overwrite = False,
 ) -> None:
-    """Find the network, with nothing to tune."""
+    """Find the links, test which differ between groups, and say how sure each answer is."""
     from edgewise.data.reading import read
 
     def job() -> ew.Result:
-        return ew.analyze(read(tables, group=group), rng=seed, n_jobs=n_jobs)
+        known = [name.strip() for names in covariates or [] for name in names.split(",")]
+        data = read(tables, group=group, keep=[*known, *filter(None, [pairs, clusters])])
+        return ew.analyze(
+            data, fdr=fdr, reference=reference, covariates=known or None, pairs=pairs,
+            clusters=clusters, heterogeneity=heterogeneity, normal_scores=normal_scores,
+            counts="auto" if counts is None else counts,
+            factors="auto" if factors is None else factors, n_shuffles=n_shuffles, rng=seed,
+            n_jobs=n_jobs,
+        )  # fmt: skip
 
     produce(job, tables, out, overwrite)
 
@@ -30,10 +68,12 @@ def demo(out: Out = Path("edgewise-demo"), seed: Seed = 0, overwrite: Overwrite 
     def job() -> ew.Result:
         data = ew.simulate.tree(p=60, n=150, n_groups=3, flips=4, rng=seed)
         result = ew.analyze(data.X, data.y, rng=seed)
-        links = ew.simulate.score(result.edges, data.truth)
+        edges, scores = result.edges, []
+        for column, truth in ("q_value", data.truth), ("q_difference", data.differences):
+            scored = ew.simulate.score(edges[edges[column] <= 0.1], truth)
+            scores.append(f"{scored.tp} of {truth.n_edges} (with {scored.fp} false)")
         result.run["findings"].append(
-            f"The data are simulated: {links.tp} of the {data.truth.n_edges} true links were "
-            f"found, with {links.fp} false."
+            f"The data are simulated. True links found: {scores[0]}; true differences: {scores[1]}."
         )
         return result
 

@@ -28,11 +28,14 @@ def fit(
     out: Out,
     method: Annotated[Method, typer.Option(case_sensitive=False)] = Method.jewel,
     alpha: Annotated[
-        str, typer.Option(help="A number, or one of auto, aic, bic, ebic and cv.")
+        str, typer.Option(help="A number, or one of auto, aic, bic, ebic, cv and stars.")
     ] = "auto",
     group: Group = None,
     heterogeneity: Annotated[
         float | None, typer.Option(help="jewel: from 0, one graph for all, to 1, groups apart.")
+    ] = None,
+    hub_weights: Annotated[
+        bool | None, typer.Option(help="jewel: lighten the penalty on hubs.")
     ] = None,
     rule: Annotated[str | None, typer.Option(help="neighborhood: 'or' or 'and'.")] = None,
     penalty: Annotated[str | None, typer.Option(help="differential: l1, scad or mcp.")] = None,
@@ -61,7 +64,8 @@ def fit(
     from edgewise.data.reading import read
 
     settings = {
-        "heterogeneity": heterogeneity, "rule": rule, "penalty": penalty,
+        "heterogeneity": heterogeneity, "hub_weights": hub_weights,
+        "rule": rule, "penalty": penalty,
         "standardize": standardize, "ridge": ridge and _number_or_name(ridge),
         "reference": reference, "against": against, "nonparanormal": nonparanormal, "gamma": gamma,
         "tol": tol,

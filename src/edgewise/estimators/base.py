@@ -15,16 +15,16 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from edgewise.data.dataset import Dataset, as_dataset
 from edgewise.data.ranks import RankCorrelation, ScoreMethod, normal_scores
 from edgewise.data.summaries import LEAST_SAMPLES, Summary
-from edgewise.estimators.cross_validation import cross_validate
 from edgewise.estimators.model import Model, NoMinimumError, Origin, Solution
 from edgewise.estimators.path import INFORMATION_CRITERIA, Path, Walk, information
 from edgewise.estimators.prior import Prior
+from edgewise.estimators.resampling import STARS_LIMIT, cross_validate, instability
 from edgewise.network import Network
 from edgewise.runtime.errors import EdgewiseError, check_choice, check_count, check_number, listing
 from edgewise.runtime.threads import serial_blas, thread_count
 from edgewise.runtime.typing import Seed
 
-_RULES = ("auto", *INFORMATION_CRITERIA, "cv")
+_RULES = ("auto", *INFORMATION_CRITERIA, "cv", "stars")
 _SCORES, _RANK_CORRELATIONS = get_args(ScoreMethod), get_args(RankCorrelation)
 
 
@@ -36,7 +36,7 @@ class NetworkEstimator(BaseEstimator, ABC):
     ----------
     alpha : float or str
         The strength of the penalty, or the rule that chooses it: ``"auto"``, ``"aic"``, ``"bic"``,
-        ``"ebic"`` or ``"cv"``.
+        ``"ebic"``, ``"cv"`` or ``"stars"``.
     prior : Prior, optional
         Penalty weights, and forbidden or unpenalised edges.
     nonparanormal : str, optional
@@ -99,10 +99,13 @@ class NetworkEstimator(BaseEstimator, ABC):
 
     def fit_covariance(self, covariances: Any, n_samples: Any) -> Self:
         """Fit a covariance matrix (divisor n), or a list or dict of them, with the sample sizes."""
+        return self.fit_summary(Summary.from_covariances(covariances, n_samples))
+
+    def fit_summary(self, summary: Summary) -> Self:
+        """Fit moments that are already computed and checked."""
         n_threads = self._check_settings()
         if self.nonparanormal is not None:
             raise EdgewiseError("nonparanormal needs the samples, to rank them. Use `fit`.")
-        summary = Summary.from_covariances(covariances, n_samples)
         with serial_blas:
             return self._fit(summary, None, n_threads)
 
@@ -214,12 +217,12 @@ class NetworkEstimator(BaseEstimator, ABC):
             nonlocal values
             if criterion in INFORMATION_CRITERIA:
                 values = information(solutions, criterion, self.gamma)
-            else:
-                values = cross_validate(
-                    self._serial_model, require_samples(data, criterion),
-                    [solution.alpha for solution in solutions], n_folds=self.cv,
-                    rng=self.random_state, n_jobs=n_threads,
-                )  # fmt: skip
+                return int(values.argmin())
+            job = self._serial_model, require_samples(data, criterion), [s.alpha for s in solutions]
+            if criterion == "stars":
+                values = instability(*job, rng=self.random_state, n_jobs=n_threads)
+                return int(np.flatnonzero(values <= STARS_LIMIT).max(initial=0))
+            values = cross_validate(*job, n_folds=self.cv, rng=self.random_state, n_jobs=n_threads)
             return int(values.argmin())
 
         walk = Walk(model, self._density_cap(model))

@@ -1,9 +1,10 @@
 """Joint node-wise estimation over several groups."""
 
 from collections.abc import Collection, Hashable, Mapping
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from edgewise.data.dataset import Dataset
@@ -12,11 +13,14 @@ from edgewise.estimators.base import NetworkEstimator
 from edgewise.estimators.model import Solution
 from edgewise.estimators.nodewise import NodewiseModel
 from edgewise.estimators.prior import resolve
-from edgewise.runtime.errors import EdgewiseError, check_number, listing
+from edgewise.runtime.errors import EdgewiseError, check_choice, check_number, listing
 from edgewise.runtime.typing import Bools
 from edgewise.solvers.penalty import Penalty
 
 Subsets = Collection[Collection[Hashable]] | Mapping[Hashable, Collection[Hashable]]
+
+# Only the degrees of the fits that find hubs are used.
+_PILOT_TOL = 1e-3
 
 
 @dataclass(repr=False, eq=False)
@@ -38,11 +42,16 @@ class Jewel(NetworkEstimator):
         groups has the penalty above, over those groups, times (K / m) ** ((1 - heterogeneity) / 2).
     subsets : collection of collections of group labels, optional
         Groups that are expected to share edges which the others lack.
+    hub_weights : bool
+        Learn node weights u = (1 + degree / 2) ** -0.15 first, in five rounds of fitting at the
+        ``"auto"`` alpha, and multiply w_ij by u_i u_j. This finds far more of a hub's edges.
 
     Attributes
     ----------
     coef_ : dict of sparse arrays
         Each group's T_k. Column j is the regression of variable j.
+    node_weights_ : pandas.Series
+        The u of the fit, from the prior and from `hub_weights`.
 
     See `NetworkEstimator` for the other parameters and attributes.
     """
@@ -50,11 +59,16 @@ class Jewel(NetworkEstimator):
     _: KW_ONLY
     heterogeneity: float = 0.0
     subsets: Subsets | None = None
+    hub_weights: bool = False
 
     @property
     def coef_(self) -> dict[Hashable, sparse.csc_array]:
         coefficients = self._fitted().coefficients
         return dict(zip(self.groups_, coefficients, strict=True))
+
+    @property
+    def node_weights_(self) -> pd.Series:
+        return pd.Series(self._fitted().node_weights, self.variables_)
 
     def _model(self, summary: Summary, n_threads: int) -> NodewiseModel:
         heterogeneity = check_number("heterogeneity", self.heterogeneity, 0, 1, closed=True)
@@ -62,6 +76,11 @@ class Jewel(NetworkEstimator):
         factors = (len(summary.groups) / parts.sum(axis=1)) ** ((1 - heterogeneity) / 2)
         weights = resolve(self.prior, summary.variables)
         penalty = Penalty.joint(parts, factors, summary.moments.measured, weights)
+        check_choice("hub_weights", self.hub_weights, (True, False))
+        if self.hub_weights:
+            pilot = NodewiseModel(summary, penalty, _PILOT_TOL, n_threads)
+            nodes = pilot.hub_weights(self._density_cap(pilot))
+            penalty = replace(penalty, weights=replace(weights, nodes=nodes))
         return NodewiseModel(summary, penalty, self.tol, n_threads)
 
     def _auto(self, model: NodewiseModel, data: Dataset | None, n_threads: int) -> Solution:

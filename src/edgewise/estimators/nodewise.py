@@ -11,6 +11,7 @@ from edgewise.data.summaries import Summary
 from edgewise.estimators.false_edges import FalseEdges
 from edgewise.estimators.model import Model, Solution
 from edgewise.estimators.path import mean_degree
+from edgewise.estimators.prior import degree_weights
 from edgewise.network import Network
 from edgewise.runtime.progress import track
 from edgewise.runtime.typing import Floats, Ints
@@ -24,12 +25,14 @@ _FALSE_SHARE = 0.25
 _ALPHA_STEP = 0.005
 # No one step of its search lowers alpha by more, lest it leap into a needlessly dense fit.
 _LONGEST_STEP = 0.8
+_HUB_ROUNDS = 5
 
 
 @dataclass(frozen=True, eq=False)
 class NodewiseSolution(Solution):
     blocks: Blocks  #: those that are not zero
     residual_variances: Floats  #: (K, p)
+    node_weights: Floats
     both_directions: bool  #: whether an edge needs a coefficient in both its regressions
 
     @cached_property
@@ -96,10 +99,19 @@ class NodewiseModel(Model):
         objective = float(variances.sum() / 2 + alpha * blocks.penalty())
         return NodewiseSolution(
             self.origin, alpha, objective, float(violation), blocks, variances,
-            self._both_directions,
+            self._solver.penalty.weights.nodes, self._both_directions,
         )  # fmt: skip
 
-    def solve_auto(self, max_degree: float) -> NodewiseSolution:
+    def hub_weights(self, max_degree: float) -> Floats:
+        """Node weights that are lighter for hubs, by turns with the fit that shows the degrees."""
+        given, n_edges = self._solver.penalty.weights.nodes, None
+        for _ in track(range(_HUB_ROUNDS), "Finding hubs", _HUB_ROUNDS):
+            network = self.solve_auto(max_degree, n_edges).network
+            n_edges = network.n_edges
+            self._solver.reweigh(given * degree_weights(network.degrees.to_numpy()))
+        return self._solver.penalty.weights.nodes
+
+    def solve_auto(self, max_degree: float, guess: int | None = None) -> NodewiseSolution:
         """The smallest alpha at which a quarter of the edges, at most, are expected by chance.
 
         Given a count of edges, the rule gives an alpha, and the fit there a new count. Both maps
@@ -107,8 +119,8 @@ class NodewiseModel(Model):
         """
         chance = FalseEdges(self._solver.penalty, self.origin.n_samples)
         n_free = np.count_nonzero(self._solver.penalty.weights.values == 0)
-        p = len(self.origin.variables)
-        alpha, least, accepted = chance.alpha_for(_FALSE_SHARE * p), 0.0, None
+        guess = guess or len(self.origin.variables)
+        alpha, least, accepted = chance.alpha_for(_FALSE_SHARE * guess), 0.0, None
         for _ in track(range(100), "Choosing alpha"):
             solution = self.solve(alpha)
             n_edges = solution.network.n_edges - int(n_free)

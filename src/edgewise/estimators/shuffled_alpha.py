@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from edgewise.data.dataset import Dataset
+from edgewise.data.shuffles import shuffle
 from edgewise.estimators.model import Model, Solution
 from edgewise.estimators.path import Walk
 from edgewise.runtime.progress import track
@@ -28,8 +29,7 @@ def choose_by_shuffling(
     rng = np.random.default_rng(rng)
 
     def shuffled(stream: np.random.Generator) -> Walk:
-        rows = stream.permutation(np.concatenate(data.members))
-        return Walk(build(data.regrouped(np.split(rows, np.cumsum(data.n_samples)[:-1]))))
+        return Walk(build(data.regrouped(shuffle(data.members, stream))))
 
     # One shuffle goes down beside the data, to show how far it is worth going.
     observed, scout = Walk(model, max_degree), shuffled(rng)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -27,8 +27,8 @@ np.empty(30 * 2**20, np.uint8)
 class Moments:
     """The correlation matrices S_k of K groups, and the scales that make them covariances.
 
-    Exactly one of `rows` and `gram` is filled. A variable that a group does not measure, or that
-    is constant in it, has zeros throughout, on the diagonal too.
+    `gram` serves if it is filled, and otherwise `rows`. A variable that a group does not measure,
+    or that is constant in it, has zeros throughout, on the diagonal too.
     """
 
     n_samples: Ints  #: (K,)
@@ -39,7 +39,9 @@ class Moments:
     gram: Floats  #: (K, p, p)
 
     @classmethod
-    def from_samples(cls, values: Floats, members: Sequence[Ints], n_threads: int = 1) -> "Moments":
+    def from_samples(
+        cls, values: Floats, members: Sequence[Ints], n_threads: int = 1, keep_rows: bool = False
+    ) -> "Moments":
         """Standardise the rows `members[k]` of `values` for each group k.
 
         A variable with a cell that is not finite counts as not measured in that group.
@@ -64,8 +66,9 @@ class Moments:
         for_each(standardize, spans(p, max(2**20 // len(values), _LANES)), n_threads)
         affordable = 12 * n_groups * p * p <= max(GRAM_BUDGET, rows.nbytes)
         if affordable and n_samples.mean() >= max(_TALL, p / 8):
-            gram = _gram_matrices(rows, bounds, n_threads)
-            return cls(n_samples, means, scales, np.empty((p, 0)), 0 * bounds, gram)
+            gram = gram_matrices(rows, bounds, n_threads)
+            moments = cls(n_samples, means, scales, rows, bounds, gram)
+            return moments if keep_rows else moments.without_spare_rows()
         return cls(n_samples, means, scales, rows, bounds, np.empty((n_groups, 0, 0)))
 
     @classmethod
@@ -90,6 +93,12 @@ class Moments:
     def has_gram(self) -> bool:
         return self.gram.size > 0
 
+    def without_spare_rows(self) -> "Moments":
+        """The moments with just one of `rows` and `gram`."""
+        if self.has_gram and self.rows.size:
+            return replace(self, rows=np.empty((self.n_variables, 0)), bounds=0 * self.bounds)
+        return self
+
     @cached_property
     def measured(self) -> Bools:
         """(K, p): the variables that vary in each group."""
@@ -109,7 +118,7 @@ class Moments:
     def single_gram(self) -> Singles:
         if self.has_gram:
             return self.gram.astype(np.float32)
-        return _gram_matrices(self.single_rows, self.bounds, 1)
+        return gram_matrices(self.single_rows, self.bounds, 1)
 
 
 def aligned_empty(shape: tuple[int, ...]) -> Floats:
@@ -120,7 +129,7 @@ def aligned_empty(shape: tuple[int, ...]) -> Floats:
     return memory[skip : skip + size].reshape(shape)
 
 
-def _gram_matrices(rows: Array, bounds: Ints, n_threads: int) -> Array:
+def gram_matrices(rows: Array, bounds: Ints, n_threads: int) -> Array:
     p = len(rows)
     gram = np.empty((len(bounds) - 1, p, p), rows.dtype)
     # Tiles shrink as the samples grow, so that no product keeps Ctrl-C waiting.

@@ -55,6 +55,7 @@ class NodewiseLoss:
     """The loss, and the residuals at the current coefficients."""
 
     def __init__(self, moments: Moments, penalty: Penalty, n_threads: int = 1) -> None:
+        moments = moments.without_spare_rows()
         self._moments, self._n_threads = moments, n_threads
         self._members, self._directed = penalty.members, penalty.directed
         self._residuals = aligned_empty(moments.rows.shape)

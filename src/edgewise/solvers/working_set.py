@@ -11,7 +11,7 @@ none, the solution is optimal over all pairs.
 """
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -92,6 +92,15 @@ class WorkingSet:
         usable = (given.unit > 0) & (given.weight > 0) & np.isfinite(given.weight)
         self.blocks = Blocks.unpenalized(self.penalty).joined(given.where(usable))
         self._bounds.fill(np.inf)
+
+    def reweigh(self, nodes: Floats) -> None:
+        """Change the node weights, and keep the coefficients as a warm start."""
+        ratios = self.penalty.weights.nodes / nodes
+        self.penalty = replace(self.penalty, weights=replace(self.penalty.weights, nodes=nodes))
+        self._scanner = Scanner(self.penalty, self.n_threads)
+        self.blocks.weight[:] = self.penalty.weights.of(self.blocks.first, self.blocks.second)
+        # A level grows by ratio[i] * ratio[j], which is at most the larger of the two squared.
+        self._bounds = self._bounds * ratios.max() ** 2
 
     def fork(self, loss: Loss) -> "WorkingSet":
         """A solver that goes on from here by itself, with a loss that has the same gradient."""

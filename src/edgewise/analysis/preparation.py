@@ -1,0 +1,156 @@
+"""From the table as given to a study that can be tested, with a note of every step."""
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from edgewise.data.counts import library_sizes, look_like_counts
+from edgewise.data.covariates import curves, design_matrix, is_numeric, residualize
+from edgewise.data.dataset import Dataset
+from edgewise.data.factors import hidden_factors
+from edgewise.data.ranks import normal_scores
+from edgewise.inference.imputation import draw_gaps, fill_from_design
+from edgewise.inference.study import Study
+from edgewise.runtime.errors import EdgewiseError, listing
+from edgewise.runtime.typing import Bools, Floats
+
+#: Fisher's transform of a correlation has n - 3 degrees of freedom.
+LEAST_SAMPLES = 4
+
+
+def prepare(
+    data: Dataset, covariates: pd.DataFrame, *, ranked: bool, counts: bool | Literal["auto"],
+    factors: int | Literal["auto"], rng: np.random.Generator, n_threads: int,
+) -> Study:  # fmt: skip
+    data.require_size(LEAST_SAMPLES, "a test of a correlation")
+    data.require_finite(allow_missing=True)
+    data, gaps, tied = _set_aside(data)
+    design = design_matrix(covariates, data)
+    if covariates.size:
+        kinds = [
+            f"{n} ({'numeric' if is_numeric(c) else 'categories'})" for n, c in covariates.items()
+        ]
+        data = data.noting(f"The effects of {', '.join(kinds)} were removed within each group.")
+
+    counts = look_like_counts(data.values) if counts == "auto" else counts
+    if counts:
+        data, depth = _per_depth(data)
+        design = np.hstack([design, depth])
+    if ranked:
+        data = normal_scores(data, n_threads=n_threads)
+        data = data.noting("Each variable was replaced by its normal scores within each group.")
+    else:
+        data = data.centred(scale=True)
+    data = _name_twins(data)
+
+    filled = fill_from_design(data, gaps, design) if gaps.any() else data
+    residuals = _residuals(filled, design)
+    found = hidden_factors(residuals, None if factors == "auto" else factors)
+    if len(found.shares):
+        design = np.hstack([design, found.scores])
+        residuals = _residuals(filled, design)
+        data = data.noting(
+            f"{len(found.shares)} hidden factor(s), with {found.shares.sum():.0%} of the variance, "
+            "moved many variables at once and were removed."
+        )
+    robust = counts or tied or _spread_varies(residuals)
+    if robust:
+        data = data.noting("Values are tied or unevenly spread, so tests use robust variances.")
+    study = Study(data, design, None, ranked, robust, n_threads)
+    return _impute(study, gaps, rng) if gaps.any() else study
+
+
+def _set_aside(data: Dataset) -> tuple[Dataset, Bools, bool]:
+    """Blank the variables that a group cannot use. Also returns the gaps, and if ties are heavy."""
+    values, gaps, tied = data.values, np.isnan(data.values), False
+    for group, rows in zip(data.groups, data.members, strict=True):
+        cells, n_seen = values[rows], len(rows) - gaps[rows].sum(axis=0)
+        n_lowest = (cells == np.fmin.reduce(cells)).sum(axis=0)
+        usable = (n_seen >= LEAST_SAMPLES) & (n_lowest < n_seen)
+        reasons = {
+            "not measured": n_seen == 0,
+            f"set aside for having under {LEAST_SAMPLES} values": (n_seen > 0)
+            & (n_seen < LEAST_SAMPLES),
+            "set aside as constant": ~usable & (n_seen >= LEAST_SAMPLES),
+        }
+        for reason, which in reasons.items():
+            if which.any():
+                names = listing(data.variables[which])
+                data = data.noting(
+                    f"In {group}, {which.sum():,} variable(s) were {reason}: {names}."
+                )
+        if usable.sum() < 2:
+            raise EdgewiseError(
+                f"Group {str(group)!r} has {usable.sum()} variable(s) that vary over at least "
+                f"{LEAST_SAMPLES} samples, and a network needs two. Leave the group out."
+            )
+        if not usable.all():
+            values = values.copy() if values is data.values else values
+            values[np.ix_(rows, ~usable)] = np.nan
+        gaps[rows] &= usable
+        tied |= bool((usable & (n_lowest > 2 + 0.2 * n_seen)).any())
+    return replace(data, values=values), gaps, tied
+
+
+def _per_depth(data: Dataset) -> tuple[Dataset, Floats]:
+    """Counts over their sample's depth, and the columns that span what is left of its effect."""
+    if np.nanmin(data.values) < 0:
+        raise EdgewiseError("The table has negative values, so it does not hold counts.")
+    sizes = np.ones(len(data.values))
+    for rows in data.members:
+        sizes[rows] = library_sizes(data.values[rows])
+    data = replace(data, values=data.values / sizes[:, None]).noting(
+        "The values were taken for sequencing counts, and corrected for library sizes that vary "
+        f"{sizes.max() / sizes.min():.1f}-fold."
+    )
+    return data, curves(np.log(sizes), data.n_samples.min())
+
+
+def _residuals(data: Dataset, design: Floats) -> Dataset:
+    residuals, spent = residualize(data, design)
+    for group, size, used in zip(data.groups, data.n_samples, spent, strict=True):
+        if size - used < LEAST_SAMPLES:
+            raise EdgewiseError(
+                f"Covariates, clusters, depth and factors take {used} of the {size} samples "
+                f"of group {str(group)!r}, and a test needs {LEAST_SAMPLES} more. Remove fewer."
+            )
+    return residuals
+
+
+def _name_twins(data: Dataset) -> Dataset:
+    """Note variables that are copies of each other, up to their units and sign."""
+    direction = np.sin(np.arange(len(data.values)) ** 2 + 1.0)
+    prints = np.abs(direction @ np.nan_to_num(data.values))
+    order = np.argsort(prints, kind="stable")
+    same = np.flatnonzero((np.diff(prints[order]) < 1e-11) & (prints[order[1:]] > 1e-9))
+    if not len(same):
+        return data
+    names = data.variables[order]
+    twins = listing(f"{names[index]} = {names[index + 1]}" for index in same)
+    return data.noting(f"Some variables are twins, whose links cannot be told apart: {twins}.")
+
+
+def _spread_varies(data: Dataset) -> bool:
+    """Whether some samples are noisier than others in all variables at once."""
+    some = replace(data, values=data.values[:, :: 1 + len(data.variables) // 400])
+    values, excess = np.nan_to_num(some.centred(scale=True).values), []
+    for rows in data.members:
+        cells = values[rows][:, values[rows].any(axis=0)]
+        if cells.size:
+            # The mean of x_i^2 x_j^2 over pairs, which for normal data is that of 1 + 2 r_ij^2.
+            normal = 1 + 2 * np.square(cells.T @ cells / len(rows)).mean() - 2 / len(rows)
+            excess += [np.square(np.square(cells).mean(axis=1)).mean() / normal] * len(rows)
+    return bool(excess and np.mean(excess) > 1.08)
+
+
+def _impute(study: Study, gaps: Bools, rng: np.random.Generator) -> Study:
+    data = study.data.noting(
+        f"{gaps.sum():,} cells ({gaps.mean():.1%}) are missing. No sample was dropped: a pair is "
+        "tested on the samples that hold both, with its neighbours' gaps filled by random draws."
+    )
+    expected = replace(study, data=fill_from_design(data, gaps, study.design))
+    drawn = draw_gaps(expected, gaps, rng)
+    # Ranked again, as every shuffle will be.
+    return replace(study, data=normal_scores(drawn) if study.ranked else drawn, observed=~gaps)

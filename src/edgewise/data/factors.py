@@ -1,0 +1,55 @@
+"""Hidden factors: batches and the like, which move most variables at once."""
+
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.utils.extmath import randomized_svd
+
+from edgewise.data.dataset import Dataset
+from edgewise.runtime.typing import Floats
+
+_MOST_FACTORS = 8
+# A factor's variance is at least this many times the next component's, and the largest of noise.
+_GAP, _ABOVE_NOISE = 1.8, 2.0
+# It is spread over at least this many variables; fewer may simply be linked to each other.
+_LEAST_SPREAD = 20
+# A variable that follows a component this many times as closely as the fifth best is its cause.
+_STANDS_OUT = 3.0
+
+
+class Factors(NamedTuple):
+    scores: Floats  #: (samples, factors)
+    shares: Floats  #: of the total variance
+
+
+def hidden_factors(data: Dataset, count: int | None = None) -> Factors:
+    """The first `count` principal components, or by default those that look like hidden factors.
+
+    They are found in all groups together, so that they do not depend on the labels. A hub also
+    makes a leading component, but one that it follows far more closely than any other variable.
+    """
+    values = np.nan_to_num(data.centred(scale=True).values, copy=False)
+    n, p = values.shape
+    most = min(_MOST_FACTORS, data.n_samples.min() // 4, p - 1) if count is None else count
+    if not most or (count is None and p < _LEAST_SPREAD) or not values.any():
+        return Factors(np.empty((n, 0)), np.empty(0))
+    scores, lengths, loadings = randomized_svd(values, most + 1, n_iter=12, random_state=0)
+    scores, variances = scores * np.sqrt(n), lengths**2 / n
+    kept = np.arange(min(most, len(variances)))
+    if count is None:
+        noise = (1 + np.sqrt(p / n)) ** 2
+        apart = variances[:-1] > np.maximum(_GAP * variances[1:], _ABOVE_NOISE * noise)
+        kept = kept[: np.flatnonzero(apart).max(initial=-1) + 1]
+        kept = kept[1 / (loadings[kept] ** 4).sum(axis=1) >= _LEAST_SPREAD]
+        kept = kept[~_has_a_hub(values, data, scores[:, kept])]
+    return Factors(scores[:, kept], variances[kept] * n / np.vdot(values, values))
+
+
+def _has_a_hub(values: Floats, data: Dataset, scores: Floats) -> np.ndarray:
+    closeness = np.zeros((scores.shape[1], values.shape[1]))
+    for rows in data.members:
+        # Weighted by the component's strength in the group, since signs may differ among groups.
+        closeness += np.square(scores[rows].T @ values[rows]) / len(rows)
+    explained = np.minimum(closeness / len(values), 1 - 1e-9)
+    ratios = np.sort(explained / (1 - explained), axis=1)
+    return ratios[:, -1] > _STANDS_OUT * ratios[:, -5]

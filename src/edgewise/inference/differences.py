@@ -1,0 +1,132 @@
+"""Does a link differ? Evidence from the groups, judged against the same from shuffled labels."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from edgewise.data.shuffles import shuffle
+from edgewise.inference.evidence import difference_evidence, link_evidence, q_values
+from edgewise.inference.study import Study
+from edgewise.runtime.tasks import resample
+from edgewise.runtime.typing import Bools, Floats, Ints, Seed
+
+# A variable's evidence is the sum of its pairs' above this, which is a nominal p-value of 0.05.
+_NOTABLE = 3.0
+# Shuffles need this many variables that all their groups measure, if that many can be had.
+_LEAST_SHARED = 50
+_OFFSET = 0.5
+
+
+class Calibrated(NamedTuple):
+    """Evidence beside what shuffles made of it."""
+
+    evidence: Floats
+    expected: Floats  #: how many tests of a shuffle reach each value
+    p_values: Floats
+    q_values: Floats
+
+
+class DifferenceTests(NamedTuple):
+    first: Ints
+    second: Ints
+    pairs: Calibrated
+    variables: Calibrated  #: of all p variables, with NaN for those that cannot be compared
+    overall_p_value: float
+
+
+class _Evidence(NamedTuple):
+    first: Ints
+    second: Ints
+    pairs: Floats
+    variables: Floats
+
+
+def find_differences(
+    study: Study, blocks: Ints | None, *, n_shuffles: int, rng: Seed
+) -> DifferenceTests | None:
+    """Test the pairs of the screening fit, each variable, and the whole. None if nothing can be."""
+    measured = study.summary.moments.measured
+    comparable = measured.sum(axis=0) >= 2
+    groups, shared = _shufflable(measured)
+    if shared.sum() < 2:
+        return None
+    discount = np.log(max(_OFFSET * comparable.sum(), 1))
+    observed = _weigh(study.restricted(np.arange(len(measured)), comparable), discount)
+    source = study.restricted(groups, shared)
+
+    def by_chance(_: int, stream: np.random.Generator) -> tuple[Ints, Ints, int, float]:
+        null = _weigh(source.regrouped(shuffle(source.data.members, stream, blocks)), discount)
+        return (
+            _reaching(null.pairs, observed.pairs), _reaching(null.variables, observed.variables),
+            len(null.pairs), null.variables.sum(),
+        )  # fmt: skip
+
+    pairs, variables = np.zeros(len(observed.pairs)), np.zeros(len(observed.variables))
+    sizes, totals = [], []
+    for on_pairs, on_variables, size, total in resample(
+        by_chance, n_shuffles, rng=rng, n_jobs=study.n_threads, description="Shuffling the groups"
+    ):
+        pairs, variables = pairs + on_pairs, variables + on_variables
+        sizes.append(size)
+        totals.append(total)
+
+    # Shuffles of part of the data stand for the whole, in proportion to the tests they make.
+    whole = len(groups) == len(measured) and shared.sum() == comparable.sum()
+    scale = 1.0 if whole else max(len(observed.pairs) / max(sum(sizes) / n_shuffles, 1), 1.0)
+    as_large = np.count_nonzero(scale * np.array(totals) >= observed.variables.sum())
+    by_variable = np.full((4, len(comparable)), np.nan)
+    by_variable[:, comparable] = _calibrate(
+        observed.variables, variables, n_shuffles * shared.sum(), n_shuffles, scale
+    )
+    places = comparable.nonzero()[0]
+    return DifferenceTests(
+        places[observed.first], places[observed.second],
+        _calibrate(observed.pairs, pairs, sum(sizes), n_shuffles, scale), Calibrated(*by_variable),
+        (1 + as_large) / (1 + n_shuffles),
+    )  # fmt: skip
+
+
+def _weigh(study: Study, discount: float) -> _Evidence:
+    """The evidence that each pair of the screening fit differs.
+
+    A pair can differ only if it is linked somewhere, and few pairs are. So it counts for no more
+    than its evidence of a link, less a `discount` for the odds against any one pair having one.
+    """
+    graph, p = study.screen, len(study.data.variables)
+    first, second = graph.first, graph.second
+    of_link = link_evidence(study.link_correlations(first, second, graph))
+    of_difference = difference_evidence(study.partial_correlations(first, second, graph))
+    evidence = np.minimum(of_difference, np.maximum(of_link - discount, 1e-3 * of_difference))
+    compared = graph.pair_measured.sum(axis=1) >= 2
+    first, second, evidence = first[compared], second[compared], evidence[compared]
+    notable = np.maximum(evidence - _NOTABLE, 0)
+    by_variable = np.bincount(first, notable, p) + np.bincount(second, notable, p)
+    return _Evidence(first, second, evidence, by_variable.astype(float))
+
+
+def _reaching(null: Floats, observed: Floats) -> Ints:
+    """How many of `null` are at least each of `observed`, up to rounding."""
+    return len(null) - np.sort(null).searchsorted(observed * (1 - 1e-6))
+
+
+def _calibrate(
+    evidence: Floats, reached: Floats, n_null: int, n_shuffles: int, scale: float
+) -> Calibrated:
+    # The observed labels are one more arrangement, which keeps every p-value above zero.
+    expected = scale * (1 + reached) / (1 + n_shuffles)
+    p_values = (1 + reached) / (1 + n_null)
+    q = np.maximum(q_values(evidence, expected), p_values)
+    return Calibrated(evidence, expected, p_values, q)
+
+
+def _shufflable(measured: Bools) -> tuple[Ints, Bools]:
+    """Groups that can exchange samples, and the variables that all of them measure.
+
+    These are all the groups unless they share too few variables; then the odd ones are left out.
+    """
+    groups = np.arange(len(measured))
+    wanted = min(_LEAST_SHARED, max((measured.sum(axis=0) >= 2).sum() / 2, 2))
+    while len(groups) > 2 and measured[groups].all(axis=0).sum() < wanted:
+        overlaps = measured[groups] @ measured[groups].sum(axis=0) - measured[groups].sum(axis=1)
+        groups = np.delete(groups, overlaps.argmin())
+    return groups, np.all(measured[groups], axis=0) & (len(groups) > 1)

@@ -1,0 +1,58 @@
+"""Is there a link? A test of each candidate pair, corrected for all the pairs there are."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from edgewise.data.covariates import residualize
+from edgewise.inference.evidence import link_evidence, q_values
+from edgewise.inference.study import Study
+from edgewise.network import Network
+from edgewise.runtime.typing import Bools, Floats, Ints
+
+
+class LinkTests(NamedTuple):
+    p_values: Floats
+    q_values: Floats
+    n_pairs: int  #: that some group measures
+
+
+def find_links(
+    study: Study, first: Ints, second: Ints, graph: Network, subjects: Ints | None
+) -> LinkTests:
+    """Test the pairs given their neighbours in `graph`, with Benjamini and Hochberg's correction.
+
+    Pairs that are not listed count as tested and not significant, so choosing the candidates
+    from the same data cannot lower a q-value.
+    """
+    correlations = study.link_correlations(first, second, graph)
+    dependence = None
+    if subjects is not None:
+        across = _correlations_across_groups(study, subjects)
+        usable = correlations.information > 0
+        dependence = across[first] * across[second] * usable[:, :, None] * usable[:, None, :]
+        # Shrunk a little, so that even identical repeats can be inverted.
+        dependence = np.where(np.eye(usable.shape[1], dtype=bool), 1, 0.99 * dependence)
+    evidence = link_evidence(correlations, dependence)
+    p_values, n_pairs = np.maximum(np.exp(-evidence), 1e-300), count_pairs(graph.measured)
+    return LinkTests(p_values, q_values(evidence, n_pairs * p_values), n_pairs)
+
+
+def count_pairs(measured: Bools) -> int:
+    """The pairs of variables that at least one group measures together."""
+    patterns, counts = np.unique(measured.T, axis=0, return_counts=True)
+    ordered = sum(
+        count * counts[(patterns & pattern).any(axis=1)].sum()
+        for pattern, count in zip(patterns, counts, strict=True)
+    )
+    return int(ordered - measured.any(axis=0).sum()) // 2
+
+
+def _correlations_across_groups(study: Study, subjects: Ints) -> Floats:
+    """(p, K, K): how each variable correlates with itself in the same subjects' other samples."""
+    data = residualize(study.data, study.design)[0].centred(scale=True)
+    totals = np.zeros((len(data.variables), len(data.groups), subjects.max() + 1))
+    for k, rows in enumerate(data.members):
+        np.add.at(totals[:, k].T, subjects[rows], np.nan_to_num(data.values[rows]))
+    totals /= np.maximum(np.linalg.norm(totals, axis=2, keepdims=True), 1e-300)
+    return totals @ totals.transpose(0, 2, 1)

@@ -1,0 +1,105 @@
+"""Prepared data, and the steps that the observed groups and every shuffle go through alike."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from edgewise.data.covariates import residualize
+from edgewise.data.dataset import Dataset
+from edgewise.data.ranks import normal_scores
+from edgewise.data.summaries import Summary
+from edgewise.estimators.false_edges import FalseEdges
+from edgewise.estimators.nodewise import NodewiseModel
+from edgewise.network import Network
+from edgewise.runtime.typing import Bools, Floats, Ints
+from edgewise.solvers.blocks import Incidence
+from edgewise.solvers.moments import Moments
+from edgewise.solvers.partial import PartialCorrelations, Samples, partial_correlations
+from edgewise.solvers.penalty import Penalty, Weights
+
+# The screening fit lets in this many false edges a variable. Only its graph is used, so a rough
+# solution serves.
+_SCREEN_FALSE_EDGES, _SCREEN_TOL = 0.5, 1e-2
+# A link is tested given all neighbours of its quieter end, which suffices to explain it away, and
+# this many of the busier end's. All of a hub's neighbours would explain the hub itself away.
+_FROM_BUSIER = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """Complete data on a common scale, with all that must be allowed for in a test."""
+
+    data: Dataset
+    design: Floats  #: (samples, columns) covariates and hidden factors, still to be removed
+    observed: Bools | None = None  #: the cells that were not imputed; None if all
+    ranked: bool = True  #: whether values are normal scores within each group
+    robust: bool = False  #: whether tests allow for samples of unequal spread
+    n_threads: int = 1
+
+    def regrouped(self, members: list[Ints]) -> "Study":
+        """The study as it would be with other groups. It runs beside others, in one thread."""
+        data = self.data.regrouped(members)
+        return replace(self, data=normal_scores(data) if self.ranked else data, n_threads=1)
+
+    def restricted(self, groups: Ints, variables: Bools) -> "Study":
+        """Some groups and variables only."""
+        if len(groups) == len(self.data.groups) and variables.all():
+            return self
+        data = replace(
+            self.data, values=self.data.values[:, variables],
+            variables=self.data.variables[variables], groups=[self.data.groups[k] for k in groups],
+            members=[self.data.members[k] for k in groups],
+        )  # fmt: skip
+        observed = None if self.observed is None else self.observed[:, variables]
+        return replace(self, data=data, observed=observed)
+
+    @cached_property
+    def summary(self) -> Summary:
+        """The moments of the residuals. Their sample sizes are less the covariates removed."""
+        data, spent = residualize(self.data, self.design)
+        keep_rows = self.robust or self.observed is not None
+        moments = Moments.from_samples(data.values, data.members, self.n_threads, keep_rows)
+        moments = replace(moments, n_samples=np.maximum(moments.n_samples - spent, 2))
+        return Summary(data.variables, data.groups, moments)
+
+    @cached_property
+    def screen(self) -> Network:
+        """A generous joint fit, whose alpha depends on the sample sizes alone."""
+        moments, p = self.summary.moments, len(self.data.variables)
+        everyone = np.ones((1, moments.n_groups), bool)
+        penalty = Penalty.joint(everyone, np.ones(1), moments.measured, Weights(np.ones(p)))
+        alpha = FalseEdges(penalty, moments.n_samples).alpha_for(_SCREEN_FALSE_EDGES * p)
+        return (
+            NodewiseModel(self.summary, penalty, _SCREEN_TOL, self.n_threads).solve(alpha).network
+        )
+
+    def link_correlations(self, first: Ints, second: Ints, graph: Network) -> PartialCorrelations:
+        """Correlations that are zero if a pair has no link, and as large as can be if it has."""
+        return self._correlations(first, second, graph, _FROM_BUSIER)
+
+    def partial_correlations(
+        self, first: Ints, second: Ints, graph: Network
+    ) -> PartialCorrelations:
+        """Each group's partial correlations, given the neighbours of both ends in `graph`."""
+        return self._correlations(first, second, graph, None)
+
+    def _correlations(
+        self, first: Ints, second: Ints, graph: Network, from_busier: int | None
+    ) -> PartialCorrelations:
+        return partial_correlations(
+            self._samples, first, second, strongest_neighbors(graph), from_busier=from_busier,
+            n_threads=self.n_threads,
+        )  # fmt: skip
+
+    @cached_property
+    def _samples(self) -> Samples:
+        members, observed = self.data.members, self.observed
+        masks = None if observed is None else [observed[rows] for rows in members]
+        return Samples.of(self.summary.moments, self.data.n_samples, masks, self.robust)
+
+
+def strongest_neighbors(graph: Network) -> Incidence:
+    """Each node's neighbours, from its strongest edge down."""
+    order = np.argsort(-np.square(graph.weights).sum(axis=1), kind="stable")
+    return Incidence.of(graph.first[order], graph.second[order], len(graph.variables))
