@@ -18,6 +18,7 @@ from edgewise.estimators import Jewel, Prior
 from edgewise.estimators.differential import reference_index
 from edgewise.inference.differences import find_differences
 from edgewise.inference.links import find_links
+from edgewise.inference.neighbors import of_both_ends
 from edgewise.runtime.errors import EdgewiseError, check_choice, check_count, check_number
 from edgewise.runtime.threads import serial_blas, thread_count
 from edgewise.runtime.typing import Ints, Seed
@@ -99,8 +100,9 @@ def analyze(
         blocks = sites if subjects is None else subjects
         differences = find_differences(study, blocks, n_shuffles=n_shuffles, rng=for_shuffles)
         keys = np.union1d(pair_keys(fit, p), pair_keys(differences or fit, p))
-        links = find_links(study, keys // p, keys % p, fit, subjects)
-        correlations = study.partial_correlations(keys // p, keys % p, fit)
+        first, second = np.divmod(keys, p)
+        links = find_links(study, first, second, fit, subjects)
+        correlations = study.correlations(first, second, of_both_ends(fit, first, second))
         edges = edge_table(keys, fit, correlations, links, differences, baseline, fdr)
         if prior is not None:
             plain = replace(jewel, prior=None).fit_summary(study.summary).network_

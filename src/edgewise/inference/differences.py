@@ -6,6 +6,7 @@ import numpy as np
 
 from edgewise.data.shuffles import shuffle
 from edgewise.inference.evidence import difference_evidence, link_evidence, q_values
+from edgewise.inference.neighbors import in_common, in_common_or_changed
 from edgewise.inference.study import Study
 from edgewise.runtime.tasks import resample
 from edgewise.runtime.typing import Bools, Floats, Ints, Seed
@@ -14,7 +15,8 @@ from edgewise.runtime.typing import Bools, Floats, Ints, Seed
 _NOTABLE = 3.0
 # Shuffles need this many variables that all their groups measure, if that many can be had.
 _LEAST_SHARED = 50
-_OFFSET = 0.5
+# Evidence of a change that is clear enough to allow for in the edges beside it.
+_CLEAR = 12.0
 
 
 class Calibrated(NamedTuple):
@@ -50,7 +52,7 @@ def find_differences(
     groups, shared = _shufflable(measured)
     if shared.sum() < 2:
         return None
-    discount = np.log(max(_OFFSET * comparable.sum(), 1))
+    discount = np.log(comparable.sum() / 2) / 2
     observed = _weigh(study.restricted(np.arange(len(measured)), comparable), discount)
     source = study.restricted(groups, shared)
 
@@ -94,8 +96,13 @@ def _weigh(study: Study, discount: float) -> _Evidence:
     """
     graph, p = study.screen, len(study.data.variables)
     first, second = graph.first, graph.second
-    of_link = link_evidence(study.link_correlations(first, second, graph))
-    of_difference = difference_evidence(study.partial_correlations(first, second, graph))
+    correlations = study.correlations(first, second, in_common(graph))
+    of_link, of_difference = link_evidence(correlations), difference_evidence(correlations)
+    wider = in_common_or_changed(graph, of_difference, _CLEAR)
+    beside = wider.reach.any(axis=1)
+    of_difference[beside] = difference_evidence(
+        study.correlations(first[beside], second[beside], wider._replace(reach=wider.reach[beside]))
+    )
     evidence = np.minimum(of_difference, np.maximum(of_link - discount, 1e-3 * of_difference))
     compared = graph.pair_measured.sum(axis=1) >= 2
     first, second, evidence = first[compared], second[compared], evidence[compared]
@@ -112,8 +119,8 @@ def _reaching(null: Floats, observed: Floats) -> Ints:
 def _calibrate(
     evidence: Floats, reached: Floats, n_null: int, n_shuffles: int, scale: float
 ) -> Calibrated:
-    # The observed labels are one more arrangement, which keeps every p-value above zero.
-    expected = scale * (1 + reached) / (1 + n_shuffles)
+    # Counting one more than was seen keeps every p-value above zero.
+    expected = scale * (1 + reached) / n_shuffles
     p_values = (1 + reached) / (1 + n_null)
     q = np.maximum(q_values(evidence, expected), p_values)
     return Calibrated(evidence, expected, p_values, q)

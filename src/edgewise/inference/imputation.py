@@ -10,7 +10,8 @@ import numpy as np
 
 from edgewise.data.covariates import residualize
 from edgewise.data.dataset import Dataset
-from edgewise.inference.study import Study, strongest_neighbors
+from edgewise.inference.neighbors import ranked_neighbors
+from edgewise.inference.study import Study
 from edgewise.runtime.threads import spans
 from edgewise.runtime.typing import Bools, Floats, Ints
 
@@ -32,7 +33,7 @@ def fill_from_design(data: Dataset, gaps: Bools, design: Floats) -> Dataset:
 
 def draw_gaps(study: Study, gaps: Bools, rng: np.random.Generator) -> Dataset:
     """Replace the expected values in `gaps` by Gibbs sampling along the screening fit's graph."""
-    lookup, values = strongest_neighbors(study.screen), study.data.values.copy()
+    lookup, values = ranked_neighbors(study.screen), study.data.values.copy()
     residuals, spent = residualize(study.data, study.design)
     residuals = residuals.centred(scale=False)
     for rows, n_covariates in zip(study.data.members, spent, strict=True):

@@ -6,6 +6,7 @@ import numpy as np
 
 from edgewise.data.covariates import residualize
 from edgewise.inference.evidence import link_evidence, q_values
+from edgewise.inference.neighbors import of_the_quieter_end
 from edgewise.inference.study import Study
 from edgewise.network import Network
 from edgewise.runtime.typing import Bools, Floats, Ints
@@ -25,7 +26,7 @@ def find_links(
     Pairs that are not listed count as tested and not significant, so choosing the candidates
     from the same data cannot lower a q-value.
     """
-    correlations = study.link_correlations(first, second, graph)
+    correlations = study.correlations(first, second, of_the_quieter_end(graph, first, second))
     dependence = None
     if subjects is not None:
         across = _correlations_across_groups(study, subjects)

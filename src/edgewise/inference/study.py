@@ -13,17 +13,13 @@ from edgewise.estimators.false_edges import FalseEdges
 from edgewise.estimators.nodewise import NodewiseModel
 from edgewise.network import Network
 from edgewise.runtime.typing import Bools, Floats, Ints
-from edgewise.solvers.blocks import Incidence
 from edgewise.solvers.moments import Moments
-from edgewise.solvers.partial import PartialCorrelations, Samples, partial_correlations
+from edgewise.solvers.partial import Given, PartialCorrelations, Samples, partial_correlations
 from edgewise.solvers.penalty import Penalty, Weights
 
 # The screening fit lets in this many false edges a variable. Only its graph is used, so a rough
 # solution serves.
 _SCREEN_FALSE_EDGES, _SCREEN_TOL = 0.5, 1e-2
-# A link is tested given all neighbours of its quieter end, which suffices to explain it away, and
-# this many of the busier end's. All of a hub's neighbours would explain the hub itself away.
-_FROM_BUSIER = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,32 +70,12 @@ class Study:
             NodewiseModel(self.summary, penalty, _SCREEN_TOL, self.n_threads).solve(alpha).network
         )
 
-    def link_correlations(self, first: Ints, second: Ints, graph: Network) -> PartialCorrelations:
-        """Correlations that are zero if a pair has no link, and as large as can be if it has."""
-        return self._correlations(first, second, graph, _FROM_BUSIER)
-
-    def partial_correlations(
-        self, first: Ints, second: Ints, graph: Network
-    ) -> PartialCorrelations:
-        """Each group's partial correlations, given the neighbours of both ends in `graph`."""
-        return self._correlations(first, second, graph, None)
-
-    def _correlations(
-        self, first: Ints, second: Ints, graph: Network, from_busier: int | None
-    ) -> PartialCorrelations:
-        return partial_correlations(
-            self._samples, first, second, strongest_neighbors(graph), from_busier=from_busier,
-            n_threads=self.n_threads,
-        )  # fmt: skip
+    def correlations(self, first: Ints, second: Ints, given: Given) -> PartialCorrelations:
+        """Each group's partial correlations of some pairs."""
+        return partial_correlations(self._samples, first, second, given, self.n_threads)
 
     @cached_property
     def _samples(self) -> Samples:
         members, observed = self.data.members, self.observed
         masks = None if observed is None else [observed[rows] for rows in members]
         return Samples.of(self.summary.moments, self.data.n_samples, masks, self.robust)
-
-
-def strongest_neighbors(graph: Network) -> Incidence:
-    """Each node's neighbours, from its strongest edge down."""
-    order = np.argsort(-np.square(graph.weights).sum(axis=1), kind="stable")
-    return Incidence.of(graph.first[order], graph.second[order], len(graph.variables))

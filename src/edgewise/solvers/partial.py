@@ -6,7 +6,7 @@ import numpy as np
 
 from edgewise.runtime.jit import inlined, kernel, unsigned
 from edgewise.runtime.threads import for_each, spans
-from edgewise.runtime.typing import Bools, Floats, Ints
+from edgewise.runtime.typing import Array, Bools, Floats, Ints
 from edgewise.solvers.blocks import Incidence
 from edgewise.solvers.moments import Moments, gram_matrices
 
@@ -51,51 +51,58 @@ class PartialCorrelations(NamedTuple):
     information: Floats
 
 
-def partial_correlations(
-    samples: Samples, first: Ints, second: Ints, neighbors: Incidence, *, from_busier: int | None,
-    n_threads: int,
-) -> PartialCorrelations:  # fmt: skip
-    """Correlate each pair after regressing both on their `neighbors`, listed strongest first.
+class Given(NamedTuple):
+    """What each pair is conditioned on: its common neighbours, and the first few of each end's."""
 
-    Given `from_busier`, only that many are taken from the node that has more, and each group
-    uses all that it can. Otherwise every group uses the same ones, so that groups can be compared.
+    neighbors: Incidence  #: of pairs that are in order of importance
+    reach: Ints  #: (pairs, 2) how many neighbours are taken from each end
+    #: Whether all groups use the same variables, as a comparison needs, or each all that it can.
+    alike: bool
+
+
+def partial_correlations(
+    samples: Samples, first: Ints, second: Ints, given: Given, n_threads: int = 1
+) -> PartialCorrelations:
+    """Correlate each pair after regressing both its variables on those `given`.
+
+    At most half of a group's degrees of freedom are spent on that.
     """
     values = np.full((len(first), len(samples.sizes)), np.nan)
     information = np.zeros_like(values)
-    limit = -1 if from_busier is None else from_busier
 
     def fill(span: slice) -> None:
-        _fill(samples, first[span], second[span], neighbors, limit, values[span], information[span])
+        part = given._replace(reach=given.reach[span])
+        _fill(samples, first[span], second[span], part, values[span], information[span])
 
-    for_each(fill, spans(len(first), 10**6 // (samples.bounds[-1] + 500) + 1), n_threads)
+    for_each(fill, spans(len(first), 10**6 // (int(samples.bounds[-1]) + 500) + 1), n_threads)
     return PartialCorrelations(values, information)
 
 
 @kernel
 def _fill(
-    samples: Samples, first: Ints, second: Ints, neighbors: Incidence, from_busier: int,
-    values: Floats, information: Floats,
-) -> None:  # fmt: skip
-    listed, given = np.empty(2 * _MOST_GIVEN, np.int64), np.empty(_MOST_GIVEN + 2, np.int64)
+    samples: Samples, first: Ints, second: Ints, given: Given, values: Floats, information: Floats
+) -> None:
+    marks = np.zeros(samples.measured.shape[1], np.int8)
+    listed, used = np.empty(2 * _MOST_GIVEN, np.int64), np.empty(_MOST_GIVEN + 2, np.int64)
     factor, loadings = np.empty((_MOST_GIVEN + 1, _MOST_GIVEN + 1)), np.empty((2, _MOST_GIVEN + 1))
     weights, residuals = np.ones(samples.bounds[-1]), np.empty((2, samples.bounds[-1]))
     freedom = np.zeros(len(samples.sizes), np.int64)
     for pair in range(len(first)):
         i, j = first[pair], second[pair]
         least = _count_freedom(samples, i, j, weights, freedom)
-        n_listed = _list_neighbors(samples, neighbors, i, j, from_busier, listed)
+        n_listed = _list_given(samples.measured, given, pair, i, j, marks, listed)
         for k in range(len(freedom)):
             if freedom[k] < 3:
                 continue
-            most = min(((least if from_busier < 0 else freedom[k]) - 2) // 2, _MOST_GIVEN)
+            most = min(((least if given.alike else freedom[k]) - 2) // 2, _MOST_GIVEN)
             n_given, correlation = _eliminate(
-                samples, k, i, j, listed[:n_listed], most, weights, given, factor, loadings
+                samples, k, i, j, listed[:n_listed], most, weights, used, factor, loadings
             )
             if np.isnan(correlation):
                 continue
             inflation = 1.0
             if samples.robust:
-                _residuals(samples, k, i, j, given[:n_given], factor, loadings, residuals)
+                _residuals(samples, k, i, j, used[:n_given], factor, loadings, residuals)
                 inflation = _inflation(samples, k, weights, residuals, correlation)
             values[pair, k] = correlation
             information[pair, k] = (freedom[k] - n_given - 2) / inflation
@@ -119,31 +126,32 @@ def _count_freedom(samples: Samples, i: int, j: int, weights: Floats, freedom: I
 
 
 @inlined
-def _list_neighbors(
-    samples: Samples, neighbors: Incidence, i: int, j: int, from_busier: int, listed: Ints
+def _list_given(
+    measured: Bools, given: Given, pair: int, i: int, j: int, marks: Array, listed: Ints
 ) -> int:
-    """List the neighbours of both nodes, taking from each in turn, and return how many."""
-    starts, measured, count = neighbors.starts, samples.measured, 0
-    degree_i, degree_j = starts[i + 1] - starts[i], starts[j + 1] - starts[j]
-    if from_busier >= 0 and degree_i != degree_j:
-        degree_i = min(degree_i, from_busier) if degree_i > degree_j else degree_i
-        degree_j = min(degree_j, from_busier) if starts[i + 1] - starts[i] < degree_j else degree_j
-    for rank in range(min(max(degree_i, degree_j), _MOST_GIVEN)):
-        turn = count
-        for node, degree in (i, degree_i), (j, degree_j):
-            if rank >= degree:
-                continue
-            other = neighbors.neighbor[starts[node] + rank]
-            usable = other != i and other != j
-            for earlier in range(count):
-                usable &= listed[earlier] != other
-            for k in range(len(measured) if from_busier < 0 else 0):
-                usable &= measured[k, other] or not (measured[k, i] and measured[k, j])
-            listed[count] = other
-            count += usable
-        # The stronger edge goes first, so that a cut does not depend on the order of the columns.
-        if count == turn + 2 and neighbors.end[starts[j] + rank] < neighbors.end[starts[i] + rank]:
-            listed[turn], listed[turn + 1] = listed[turn + 1], listed[turn]
+    """List the common neighbours and then the others, each by importance. Returns how many."""
+    starts, neighbor, end = given.neighbors
+    for node in i, j:
+        for entry in range(starts[node], starts[node + 1]):
+            marks[neighbor[entry]] += 1
+    marks[i] = marks[j] = count = 0
+    for wanted in 2, 1:
+        one, other = starts[i], starts[j]
+        one_stop = starts[i + 1] if wanted == 2 else one + given.reach[pair, 0]
+        other_stop = starts[j + 1] if wanted == 2 else other + given.reach[pair, 1]
+        while (one < one_stop or other < other_stop) and count < len(listed):
+            if other == other_stop or (one < one_stop and end[one] < end[other]):
+                node, one = neighbor[one], one + 1
+            else:
+                node, other = neighbor[other], other + 1
+            if marks[node] == wanted:
+                marks[node], listed[count], usable = 0, node, True
+                for k in range(len(measured) if given.alike else 0):
+                    usable &= measured[k, node] or not (measured[k, i] and measured[k, j])
+                count += usable
+    for node in i, j:
+        for entry in range(starts[node], starts[node + 1]):
+            marks[neighbor[entry]] = 0
     return count
 
 
@@ -159,12 +167,12 @@ def _inner(samples: Samples, k: int, one: int, other: int, weights: Floats) -> f
 
 @inlined
 def _eliminate(
-    samples: Samples, k: int, i: int, j: int, listed: Ints, most: int, weights: Floats, given: Ints,
+    samples: Samples, k: int, i: int, j: int, listed: Ints, most: int, weights: Floats, used: Ints,
     factor: Floats, loadings: Floats,
 ) -> tuple[int, float]:  # fmt: skip
     """Regress i and j on one listed variable after another, growing a Cholesky factor.
 
-    Returns how many were used, which are put in `given`, and the correlation that is left.
+    Returns how many were used, which are put in `used`, and the correlation that is left.
     """
     variance_i, variance_j = _inner(samples, k, i, i, weights), _inner(samples, k, j, j, weights)
     covariance, count = _inner(samples, k, i, j, weights), 0
@@ -174,7 +182,7 @@ def _eliminate(
         pivot = _inner(samples, k, other, other, weights)
         on_i, on_j = _inner(samples, k, other, i, weights), _inner(samples, k, other, j, weights)
         for a in range(count):
-            entry = _inner(samples, k, other, given[a], weights)
+            entry = _inner(samples, k, other, used[a], weights)
             for b in range(a):
                 entry -= factor[a, b] * factor[count, b]
             entry *= factor[a, a]
@@ -188,7 +196,7 @@ def _eliminate(
             pivot > _NOTHING_LEFT
             and min(variance_i - on_i**2, variance_j - on_j**2) > _NOTHING_LEFT
         ):
-            given[count], factor[count, count] = other, scale  # The diagonal is kept inverted.
+            used[count], factor[count, count] = other, scale  # The diagonal is kept inverted.
             loadings[0, count], loadings[1, count] = on_i, on_j
             variance_i, variance_j = variance_i - on_i**2, variance_j - on_j**2
             covariance, count = covariance - on_i * on_j, count + 1
@@ -199,18 +207,18 @@ def _eliminate(
 
 @inlined
 def _residuals(
-    samples: Samples, k: int, i: int, j: int, given: Ints, factor: Floats, loadings: Floats,
+    samples: Samples, k: int, i: int, j: int, used: Ints, factor: Floats, loadings: Floats,
     residuals: Floats,
 ) -> None:  # fmt: skip
     cells = range(unsigned(samples.bounds[k]), unsigned(samples.bounds[k + 1]))
     for s in cells:
         residuals[0, s], residuals[1, s] = samples.rows[i, s], samples.rows[j, s]
-    for a in range(len(given) - 1, -1, -1):
+    for a in range(len(used) - 1, -1, -1):
         slope_i, slope_j = loadings[0, a] * factor[a, a], loadings[1, a] * factor[a, a]
         for b in range(a):
             loadings[0, b] -= factor[a, b] * slope_i
             loadings[1, b] -= factor[a, b] * slope_j
-        other = given[a]
+        other = used[a]
         for s in cells:
             residuals[0, s] -= slope_i * samples.rows[other, s]
             residuals[1, s] -= slope_j * samples.rows[other, s]
