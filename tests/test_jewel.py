@@ -31,7 +31,7 @@ def test_agrees_with_cvxpy_given_gaps_subsets_and_a_prior(sizes, heterogeneity, 
         node_weights=nodes, degrees={3: 6}, pair_weights={(6, 0): 0.2, (3, 4): 3.0},
         edges=[(7, 3), (3, 7)], forbidden=[(0, 3), (4, 8)], unpenalized=[(8, 1), (1, 5)],
     )  # fmt: skip
-    nodes = nodes * np.where(np.arange(9) == 3, 4**-0.15, 1)
+    nodes = nodes * np.where(np.arange(9) == 3, 1.75**-0.25, 1)
     weights = np.outer(nodes, nodes)
     weights[[0, 3, 3, 0, 4, 1, 1], [6, 4, 7, 3, 8, 8, 5]] *= [0.2, 3, 0.5, np.inf, np.inf, 0, 0]
 

@@ -36,7 +36,7 @@ def prepare(
 
     counts = look_like_counts(data.values) if counts == "auto" else counts
     if counts:
-        data, depth = _per_depth(data)
+        data, depth = _per_depth(data, rng)
         design = np.hstack([design, depth])
     if ranked:
         data = normal_scores(data, n_threads=n_threads)
@@ -47,7 +47,7 @@ def prepare(
 
     filled = fill_from_design(data, gaps, design) if gaps.any() else data
     residuals = _residuals(filled, design)
-    found = hidden_factors(residuals, None if factors == "auto" else factors)
+    found = hidden_factors(residuals, None if factors == "auto" else factors, rng)
     if len(found.shares):
         design = np.hstack([design, found.scores])
         residuals = _residuals(filled, design)
@@ -94,13 +94,13 @@ def _set_aside(data: Dataset) -> tuple[Dataset, Bools, bool]:
     return replace(data, values=values), gaps, tied
 
 
-def _per_depth(data: Dataset) -> tuple[Dataset, Floats]:
+def _per_depth(data: Dataset, rng: np.random.Generator) -> tuple[Dataset, Floats]:
     """Counts over their sample's depth, and the columns that span what is left of its effect."""
     if np.nanmin(data.values) < 0:
         raise EdgewiseError("The table has negative values, so it does not hold counts.")
     sizes = np.ones(len(data.values))
     for rows in data.members:
-        sizes[rows] = library_sizes(data.values[rows])
+        sizes[rows] = library_sizes(data.values[rows], rng)
     data = replace(data, values=data.values / sizes[:, None]).noting(
         "The values were taken for sequencing counts, and corrected for library sizes that vary "
         f"{sizes.max() / sizes.min():.1f}-fold."

@@ -73,12 +73,12 @@ def analyze(
     n_shuffles : int, optional
         By default 3 / fdr - 1, and at least 29.
     rng : int or Generator
-        Seeds the shuffles, and the draws for missing cells.
+        Seeds the shuffles, and the draws of missing cells, library sizes and factors.
     n_jobs : int
         Threads; -1 for every core. The result does not depend on it.
     """
     n_shuffles = _check_settings(fdr, normal_scores, counts, factors, n_shuffles)
-    n_threads, (for_gaps, for_shuffles) = thread_count(n_jobs), np.random.default_rng(rng).spawn(2)
+    n_threads, (for_draws, for_shuffles) = thread_count(n_jobs), np.random.default_rng(rng).spawn(2)
     data = _dataset(X, y, covariates, pairs, clusters)
     baseline = None if reference is None else reference_index(reference, data.groups)
     known = sample_columns(covariates, data, "covariates")
@@ -93,7 +93,7 @@ def analyze(
 
     with serial_blas:
         study = prepare(
-            data, known, ranked=normal_scores, counts=counts, factors=factors, rng=for_gaps,
+            data, known, ranked=normal_scores, counts=counts, factors=factors, rng=for_draws,
             n_threads=n_threads,
         )  # fmt: skip
         fit, p = jewel.fit_summary(study.summary).network_, len(data.variables)

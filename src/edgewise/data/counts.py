@@ -10,7 +10,7 @@ _LEAST_VARIABLES, _LEAST_PEAK = 15, 11
 
 
 def look_like_counts(values: Floats) -> bool:
-    """Whether a table holds whole numbers from zero up, skewed as counts are across variables."""
+    """Whether a table holds whole numbers from zero up, as counts are."""
     if values.shape[1] < _LEAST_VARIABLES or np.nansum(values[0] % 1):
         return False
     if np.nanmin(values) < 0 or np.nanmax(values) < _LEAST_PEAK:
@@ -18,23 +18,31 @@ def look_like_counts(values: Floats) -> bool:
     return not np.nansum(values % 1)
 
 
-def library_sizes(counts: Floats) -> Floats:
+def library_sizes(counts: Floats, rng: np.random.Generator) -> Floats:
     """Each sample's depth, relative to the mean: a weighted mean of counts over their averages.
 
-    The plain total would follow a few abundant variables and pass their noise on to all. Weighing
-    each variable by its steadiness passes on the least.
+    The plain total would follow a few abundant variables and pass their noise on to all, so each
+    variable is weighed by its steadiness. Dividing by the best estimate would still tie the
+    variables together negatively; a draw within its uncertainty leaves them independent.
     """
     seen = ~np.isnan(counts)
     counts = np.where(seen, counts, 0)
     means = counts.sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
     relative, weights = counts / np.where(means > 0, means, 1), means / (1 + means)
-    for _ in range(3):
-        sizes = (relative @ weights) / np.maximum(seen @ weights, 1e-300)
-        sizes = np.where(sizes > 0, sizes, 1)  # An empty sample stays empty.
-        spread = np.square((relative - sizes[:, None]) * seen).sum(axis=0)
+    for _ in range(4):
+        used, totals = weights, np.maximum(seen @ weights, 1e-300)
+        sizes = (relative @ used) / totals
+        squares = np.square((relative - sizes[:, None]) * seen) / (1 - used / (1.001 * used.sum()))
+        spread = squares.sum(axis=0)
         weights = np.divide(seen.sum(axis=0), spread, out=0 * spread, where=spread * means > 0)
         if not weights.any():
             break
         # Capped, or the steadiest variable would end up as the only one.
-        weights = np.minimum(weights, np.quantile(weights[weights > 0], 0.8))
-    return sizes
+        weights = np.minimum(weights, np.quantile(weights[weights > 0], 0.9))
+
+    sizes = np.maximum(sizes, sizes[sizes > 0].min())  # An empty sample stays empty.
+    errors, logs = np.minimum(squares @ used**2 / (totals * sizes) ** 2, 1), np.log(sizes)
+    signal = max(logs.var() - errors.mean(), 0)
+    trust = signal / np.maximum(signal + errors, 1e-300)
+    noise = np.sqrt(trust * errors) * rng.standard_normal(len(sizes))
+    return np.exp(trust * (logs - logs.mean()) + noise)

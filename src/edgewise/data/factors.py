@@ -22,8 +22,8 @@ class Factors(NamedTuple):
     shares: Floats  #: of the total variance
 
 
-def hidden_factors(data: Dataset, count: int | None = None) -> Factors:
-    """The first `count` principal components, or by default those that look like hidden factors.
+def hidden_factors(data: Dataset, count: int | None, rng: np.random.Generator) -> Factors:
+    """The first `count` principal components, or without a count those that look like hidden factors.
 
     They are found in all groups together, so that they do not depend on the labels. A hub also
     makes a leading component, but one that it follows far more closely than any other variable.
@@ -42,7 +42,13 @@ def hidden_factors(data: Dataset, count: int | None = None) -> Factors:
         kept = kept[: np.flatnonzero(apart).max(initial=-1) + 1]
         kept = kept[1 / (loadings[kept] ** 4).sum(axis=1) >= _LEAST_SPREAD]
         kept = kept[~_has_a_hub(values, data, scores[:, kept])]
-    return Factors(scores[:, kept], variances[kept] * n / np.vdot(values, values))
+    scores, loadings, variances = scores[:, kept], loadings[kept], variances[kept]
+    # A component holds a little of each variable's own noise, and removing that would tie them
+    # together negatively. As much noise again, but independent, cancels it.
+    totals = np.einsum("sj,sj->j", values, values) / n
+    own = np.maximum(totals - variances @ loadings**2, 0)
+    errors = np.sqrt(loadings**2 @ own / np.maximum(variances, 1e-12))
+    return Factors(scores + errors * rng.standard_normal(scores.shape), variances / totals.sum())
 
 
 def _has_a_hub(values: Floats, data: Dataset, scores: Floats) -> np.ndarray:

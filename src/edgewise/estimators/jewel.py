@@ -43,7 +43,7 @@ class Jewel(NetworkEstimator):
     subsets : collection of collections of group labels, optional
         Groups that are expected to share edges which the others lack.
     hub_weights : bool
-        Learn node weights u = (1 + degree / 2) ** -0.15 first, in five rounds of fitting at the
+        Learn node weights u = (1 + degree / 8) ** -0.25 first, in five rounds of fitting at the
         ``"auto"`` alpha, and multiply w_ij by u_i u_j. This finds far more of a hub's edges.
 
     Attributes

@@ -27,7 +27,7 @@ class Prior:
     node_weights : mapping, Series or array of length p
         Positive u, for w_ij = u_i u_j.
     degrees : mapping, Series or array of length p
-        Expected numbers of neighbours, for u = (1 + degree / 2) ** -0.15.
+        Expected numbers of neighbours, for u = (1 + degree / 8) ** -0.25.
     pair_weights : mapping from pairs, edge list with a third column, or symmetric p x p matrix
         Zero leaves a pair unpenalised and infinity forbids it. Entries that a sparse matrix does
         not store are 1.
@@ -75,7 +75,7 @@ def resolve(prior: Prior | None, variables: pd.Index) -> Weights:
 
 def degree_weights(degrees: Floats) -> Floats:
     """Node weights that let a hub gain neighbours more easily."""
-    return (1 + degrees / 2) ** -0.15
+    return (1 + degrees / 8) ** -0.25
 
 
 def _positions(names: Any, variables: pd.Index, setting: str, strict: bool) -> Ints:

@@ -6,10 +6,13 @@ import numpy as np
 
 from edgewise.data.covariates import residualize
 from edgewise.inference.evidence import link_evidence, q_values
-from edgewise.inference.neighbors import of_the_quieter_end
+from edgewise.inference.neighbors import of_the_quieter_end, stronger_than_itself
 from edgewise.inference.study import Study
 from edgewise.network import Network
 from edgewise.runtime.typing import Bools, Floats, Ints
+
+# The evidence that keeps an edge among the neighbours: a p-value of 0.1.
+_NEEDED = 2.3
 
 
 class LinkTests(NamedTuple):
@@ -26,6 +29,11 @@ def find_links(
     Pairs that are not listed count as tested and not significant, so choosing the candidates
     from the same data cannot lower a q-value.
     """
+    # Strong links draw their neighbours into the fit. Given all those, a true link would vanish.
+    needed = link_evidence(
+        study.correlations(graph.first, graph.second, stronger_than_itself(graph))
+    )
+    graph = graph.where(needed > _NEEDED)
     correlations = study.correlations(first, second, of_the_quieter_end(graph, first, second))
     dependence = None
     if subjects is not None:

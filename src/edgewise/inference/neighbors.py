@@ -10,14 +10,23 @@ from edgewise.solvers.partial import Given
 
 def ranked_neighbors(graph: Network, importance: Floats | None = None) -> Incidence:
     """Each node's neighbours, from its most important edge down; by default the strongest."""
-    importance = np.square(graph.weights).sum(axis=1) if importance is None else importance
-    order = np.argsort(-importance, kind="stable")
+    order = _by_importance(graph, importance)
     return Incidence.of(graph.first[order], graph.second[order], len(graph.variables))
 
 
 def of_both_ends(graph: Network, first: Ints, second: Ints) -> Given:
     """For estimates: given these, a correlation is the one given all other variables."""
     return Given(ranked_neighbors(graph), _degrees(graph, first, second), alike=True)
+
+
+def stronger_than_itself(graph: Network) -> Given:
+    """For the graph's own edges: the stronger edges at the end where fewer outrank it."""
+    neighbors = ranked_neighbors(graph)
+    places = np.empty((graph.n_edges, 2), np.int64)
+    places.flat[neighbors.end] = np.arange(2 * graph.n_edges)
+    places[_by_importance(graph)] = places.copy()
+    reach = places - neighbors.starts[np.column_stack([graph.first, graph.second])]
+    return Given(neighbors, reach * (reach <= reach[:, ::-1]), alike=False, common=False)
 
 
 def of_the_quieter_end(graph: Network, first: Ints, second: Ints) -> Given:
@@ -50,6 +59,11 @@ def in_common_or_changed(graph: Network, evidence: Floats, clear: float) -> Give
     ends = np.column_stack([graph.first, graph.second])
     reach = keys.searchsorted(ends * graph.n_edges + ranks[:, None]) - neighbors.starts[ends]
     return Given(neighbors, reach, alike=True)
+
+
+def _by_importance(graph: Network, importance: Floats | None = None) -> Ints:
+    importance = np.square(graph.weights).sum(axis=1) if importance is None else importance
+    return np.argsort(-importance, kind="stable")
 
 
 def _degrees(graph: Network, first: Ints, second: Ints) -> Ints:

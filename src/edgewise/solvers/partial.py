@@ -52,12 +52,13 @@ class PartialCorrelations(NamedTuple):
 
 
 class Given(NamedTuple):
-    """What each pair is conditioned on: its common neighbours, and the first few of each end's."""
+    """What each pair is conditioned on: common neighbours, and the first few of each end's."""
 
     neighbors: Incidence  #: of pairs that are in order of importance
     reach: Ints  #: (pairs, 2) how many neighbours are taken from each end
     #: Whether all groups use the same variables, as a comparison needs, or each all that it can.
     alike: bool
+    common: bool = True  #: whether common neighbours are taken even if they are out of reach
 
 
 def partial_correlations(
@@ -135,16 +136,16 @@ def _list_given(
         for entry in range(starts[node], starts[node + 1]):
             marks[neighbor[entry]] += 1
     marks[i] = marks[j] = count = 0
-    for wanted in 2, 1:
+    for common in range(given.common, -1, -1):
         one, other = starts[i], starts[j]
-        one_stop = starts[i + 1] if wanted == 2 else one + given.reach[pair, 0]
-        other_stop = starts[j + 1] if wanted == 2 else other + given.reach[pair, 1]
+        one_stop = starts[i + 1] if common else one + given.reach[pair, 0]
+        other_stop = starts[j + 1] if common else other + given.reach[pair, 1]
         while (one < one_stop or other < other_stop) and count < len(listed):
             if other == other_stop or (one < one_stop and end[one] < end[other]):
                 node, one = neighbor[one], one + 1
             else:
                 node, other = neighbor[other], other + 1
-            if marks[node] == wanted:
+            if marks[node] > common:
                 marks[node], listed[count], usable = 0, node, True
                 for k in range(len(measured) if given.alike else 0):
                     usable &= measured[k, node] or not (measured[k, i] and measured[k, j])
@@ -235,4 +236,5 @@ def _inflation(
         square_i, square_j = weights[s] * residuals[0, s] ** 2, weights[s] * residuals[1, s] ** 2
         squares_i, squares_j = squares_i + square_i, squares_j + square_j
         products, count = products + square_i * square_j, count + weights[s]
-    return max(count * products / (squares_i * squares_j * (1 + 2 * correlation**2)), 1.0)
+    # Normal residuals give 1 + 2 r^2. Allowing only half of that excess keeps the far tail honest.
+    return max(count * products / (squares_i * squares_j * (1 + correlation**2)), 1.0)

@@ -1,0 +1,284 @@
+"""`analyze` on designs whose right answer is known."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from oracles import pairs, real_data
+from scipy import stats
+
+import edgewise as ew
+from edgewise.simulate.simulation import draw
+
+
+def links(result):
+    return result.edges[result.edges["q_value"] <= 0.1]
+
+
+def differences(result):
+    return result.edges[result.edges["q_difference"] <= 0.1]
+
+
+def runs_with_any(which, make, n_runs=12):
+    """In how many runs something is found. At a rate of 0.1, above 3 of 12 has a chance of 3%."""
+    return sum(len(which(make(np.random.default_rng(seed)))) > 0 for seed in range(n_runs))
+
+
+def tree(rng, n, p=20):
+    return ew.simulate.tree(p, n, 1, rng=rng).X.to_numpy()
+
+
+def test_links_and_flipped_edges_are_found():
+    data = ew.simulate.tree(60, 150, flips=4, rng=1)
+    result = ew.analyze(data.X, data.y)
+    assert pairs(links(result)) >= pairs(data.truth)
+    assert ew.simulate.score(links(result), data.truth).false_share < 0.2
+    flipped = result.edges[
+        [
+            pair in pairs(data.differences)
+            for pair in map(frozenset, result.edges[["source", "target"]].to_numpy())
+        ]
+    ]
+    assert flipped["status"].tolist() == ["differs"] * 4
+    assert flipped["stands_out"].tolist() == ["g3"] * 4
+    assert (result.edges["status"] == "shared").sum() >= 50
+    assert result.run["figures"]["overall_p_value"] == 1 / 30
+    rewired = set(result.nodes.loc[result.nodes["q_difference"] <= 0.1, "variable"])
+    assert rewired >= set(flipped["source"]) | set(flipped["target"])
+    assert result.nodes["degree"].sum() == 2 * len(
+        pairs(links(result)) | pairs(differences(result))
+    )
+
+
+def test_the_result_depends_on_neither_threads_units_nor_column_order():
+    data = ew.simulate.scale_free(40, [60, 90], rng=2)
+    plain = ew.analyze(data.X, data.y, n_jobs=1).edges
+    pd.testing.assert_frame_equal(plain, ew.analyze(data.X, data.y, n_jobs=2).edges)
+    pd.testing.assert_frame_equal(plain, ew.analyze(np.exp(data.X) * 1e8, data.y).edges)
+    assert pairs(plain[plain["q_value"] <= 0.1]) == pairs(
+        links(ew.analyze(data.X.iloc[:, ::-1], data.y))
+    )
+
+
+def test_one_group_gets_links_and_no_comparison():
+    result = ew.analyze(ew.simulate.tree(15, 200, 1).X)
+    assert (result.edges["status"] == "linked").sum() >= 14
+    assert result.edges["q_difference"].isna().all()
+
+
+def test_one_population_split_40_and_400_has_no_differences():
+    assert (
+        runs_with_any(differences, lambda rng: ew.analyze(tree(rng, 440), np.arange(440) < 40)) <= 3
+    )
+
+
+def test_means_and_scales_are_no_differences():
+    def make(rng):
+        one, other = np.split(tree(rng, 160), 2)
+        return ew.analyze([one, other * rng.uniform(0.1, 10, 20) + rng.normal(0, 50, 20)])
+
+    assert runs_with_any(differences, make) <= 3
+
+
+@pytest.mark.parametrize(("reference", "outlier"), [(None, {"c"}), ("a", {"c"}), ("c", set("abd"))])
+def test_one_edge_changed_in_one_of_four_groups(reference, outlier):
+    rng, chain = np.random.default_rng(0), np.eye(15) - 0.4 * (np.eye(15, k=1) + np.eye(15, k=-1))
+    changed = chain.copy()
+    changed[6, 7] = changed[7, 6] = 0
+    tables = {group: draw(changed if group == "c" else chain, 2000, rng) for group in "abcd"}
+    found = differences(ew.analyze(tables, reference=reference, fdr=0.1)).nsmallest(
+        1, "p_difference"
+    )
+    assert pairs(found) == {frozenset([6, 7])}
+    assert found["stands_out"].item() in outlier
+    assert found["difference"].item() == pytest.approx(0.4 if reference == "c" else -0.4, abs=0.07)
+
+
+def test_a_changed_edge_does_not_make_its_neighbours_differ():
+    def make(rng):
+        chain = np.eye(10) - 0.45 * (np.eye(10, k=1) + np.eye(10, k=-1))
+        changed = chain.copy()
+        changed[4, 5] = changed[5, 4] = 0
+        return ew.analyze([draw(chain, 5000, rng), draw(changed, 5000, rng)])
+
+    assert runs_with_any(lambda result: differences(result)[1:], make) <= 4
+
+
+def test_three_samples_a_group_are_refused():
+    with pytest.raises(ew.EdgewiseError, match=r"has 3 samples; a test .* at least 4"):
+        ew.analyze(np.random.default_rng(0).normal(size=(2, 3, 10)).tolist())
+
+
+def test_too_few_samples_give_an_empty_result_that_says_so():
+    data = ew.simulate.scale_free(80, 6, 2)
+    result = ew.analyze(data.X, data.y)
+    assert links(result).empty
+    assert "No link was found" in result.summary
+    assert result.run["figures"]["detectable_link"] > 0.9
+
+
+def test_the_detectable_effect_is_found_four_times_in_five():
+    rng, n = np.random.default_rng(0), 100
+
+    def twenty_pairs(correlation):
+        noise = rng.normal(size=(2 * n, 80))
+        noise[:, 20:40] = (
+            correlation * noise[:, :20] + np.sqrt(1 - correlation**2) * noise[:, 20:40]
+        )
+        return ew.analyze(noise, np.arange(2 * n) < n, n_shuffles=1)
+
+    effect = twenty_pairs(0.3).run["figures"]["detectable_link"]
+    truth = {frozenset([j, j + 20]) for j in range(20)}
+    found = [len(pairs(links(twenty_pairs(effect))) & truth) for _ in range(10)]
+    assert np.mean(found) / 20 == pytest.approx(0.8, abs=0.1)
+
+
+@pytest.mark.parametrize("ages", [stats.uniform(20, 60), stats.lognorm(0.6, 0, 30)])
+def test_age_makes_no_edge_once_it_is_a_covariate(ages):
+    def make(rng, covariates="age"):
+        table = pd.DataFrame(rng.normal(size=(400, 8))).assign(age=ages.rvs(400, random_state=rng))
+        table[[0, 1]] = table[[0, 1]].add(table["age"] / 6, axis=0)
+        table = table if covariates else table.drop(columns="age")
+        return ew.analyze(table, np.arange(400) % 2, covariates=covariates, n_shuffles=1)
+
+    assert {0, 1} in pairs(links(make(np.random.default_rng(0), None)))
+    assert runs_with_any(links, make) <= 3
+
+
+@pytest.mark.parametrize("setting", ["covariates", "clusters"])
+@pytest.mark.parametrize("values", [["p", "q"] * 15, [1.5, 4] * 15])
+def test_a_covariate_that_equals_the_group_is_refused(setting, values):
+    with pytest.raises(ew.EdgewiseError, match="cannot be separated"):
+        ew.analyze(tree(0, 30), ["a", "b"] * 15, **{setting: values})
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_sites_make_neither_edges_nor_differences(nested):
+    sites = np.arange(300) // 30
+    groups = sites % 2 if nested else np.arange(300) % 2
+
+    def make(rng):
+        values = rng.normal(size=(300, 15)) + 2 * rng.normal(size=(10, 15))[sites]
+        return ew.analyze(values, groups, clusters=sites)
+
+    assert runs_with_any(links, make) <= 3
+    assert runs_with_any(differences, make) <= 3
+
+
+def test_the_same_subjects_twice_are_not_twice_the_evidence():
+    def make(rng):
+        subjects = np.tile(rng.normal(size=(80, 30)), (2, 1))
+        values = subjects + 0.4 * rng.normal(size=(160, 30))
+        return ew.analyze(values, np.arange(160) < 80, pairs=np.arange(160) % 80)
+
+    assert runs_with_any(links, make) <= 3
+    assert runs_with_any(differences, make) <= 3
+
+
+def test_missing_cells_cost_no_rows_and_make_no_differences():
+    def make(rng):
+        one, other = np.split(ew.simulate.strong(30, 300, 1, rng=rng).X.to_numpy(copy=True), 2)
+        one[rng.random(one.shape) < 0.02] = other[rng.random(other.shape) < 0.15] = np.nan
+        return ew.analyze([one, other])
+
+    result = make(np.random.default_rng(0))
+    assert "300 samples" in result.summary
+    assert pairs(links(result)) >= {frozenset([j, j + 1]) for j in range(29)}
+    assert len(links(result)) <= 35
+    assert runs_with_any(differences, make) <= 3
+
+
+@pytest.mark.parametrize("means", [(0.05, 30), (5, 500)])
+def test_library_size_makes_no_edges(means):
+    def make(rng, counts="auto"):
+        rates = np.outer(10 ** rng.random(240), np.geomspace(*means, 60))
+        return ew.analyze(
+            rng.poisson(rates), np.arange(240) % 2, counts=counts, factors=0, n_shuffles=1
+        )
+
+    assert len(links(make(np.random.default_rng(0), counts=False))) > 5
+    assert runs_with_any(links, make) <= 3
+
+
+def test_a_factor_is_removed_and_a_hub_is_not():
+    data = ew.simulate.scale_free(150, 150, power=0.5, rng=1).with_factor()
+    result = ew.analyze(data.X, data.y, n_shuffles=1)
+    assert "1 hidden factor" in result.summary
+    assert ew.simulate.score(links(result), data.truth).f1 > 0.8
+
+    star = np.random.default_rng(0).normal(size=(200, 60))
+    star[:, 1:] += star[:, :1]
+    result = ew.analyze(star)
+    assert "factor" not in result.summary
+    assert result.nodes["degree"][0] >= 55
+
+
+def test_not_measured_is_kept_apart_from_no_edge():
+    table = ew.simulate.tree(7, 600, 1, correlation=0.6, rng=3).X.set_axis(list("ABCDEFG"), axis=1)
+    result = ew.analyze({"x": table.iloc[:300, :5], "y": table.iloc[300:, 2:]})
+    edges = result.edges
+    in_x, in_y = (edges[["source", "target"]].isin(list(n)).all(axis=1) for n in ("ABCDE", "CDEFG"))
+    assert (in_x | in_y).all()
+    assert edges["pcor_x"].notna().equals(in_x)
+    assert (edges["status"] == "not measured").equals(~(in_x & in_y))
+    assert edges["q_difference"].notna().equals(in_x & in_y)
+    assert result.run["figures"]["pairs"] == 17
+
+
+def test_groups_that_each_lack_some_variables_are_compared():
+    data = ew.simulate.tree(90, 200, flips=6, rng=0)
+    lacking = [slice(60, 70), slice(70, 80), slice(80, 90)]
+    tables = [
+        t.drop(columns=t.columns[gone])
+        for (_, t), gone in zip(data.X.groupby(data.y), lacking, strict=True)
+    ]
+    scored = ew.simulate.score(differences(ew.analyze(tables)), data.differences)
+    assert scored.tp >= 4
+    assert scored.fp <= 2
+
+
+def test_twins_and_constants_are_named():
+    table = ew.simulate.tree(10, 80, 1).X.assign(copy=lambda t: -3 * t["v4"], flat=1.0)
+    result = ew.analyze(table, np.arange(80) % 2)
+    assert "'v4 = copy'" in result.summary or "'copy = v4'" in result.summary
+    assert "constant: 'flat'" in result.summary
+    assert {"v4", "copy"} in pairs(links(result))
+    assert result.edges[["pcor_0", "p_value", "q_difference"]].notna().all(axis=None)
+
+
+def test_no_p_value_is_zero():
+    data = ew.simulate.tree(10, 5000, 2, correlation=0.9, flips=3)
+    result = ew.analyze(data.X, data.y)
+    assert (result.edges[["p_value", "p_difference"]] > 0).all(axis=None)
+    assert (result.nodes["p_difference"] > 0).all()
+
+
+def test_edges_owed_to_a_prior_are_marked():
+    table = ew.simulate.tree(12, 150, 1).X.assign(alone=np.random.default_rng(1).normal(size=150))
+    edges = ew.analyze(table, prior=ew.Prior(unpenalized=[("v1", "alone"), ("v1", "v2")])).edges
+    assert pairs(edges[edges["from_prior"]]) >= {frozenset(["v1", "alone"])}
+    assert {"v1", "v2"} not in pairs(edges[edges["from_prior"]])
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"fdr": 10}, "fdr must be"),
+        ({"reference": "c"}, "none of the groups"),
+        ({"covariates": np.arange(29)}, "29 entries"),
+        ({"covariates": "age"}, "no column"),
+        ({"covariates": [np.nan, *range(29)]}, "missing or infinite"),
+        ({"covariates": [f"s{i}" for i in range(30)]}, "Remove fewer"),
+        ({"pairs": range(30)}, "more than one group"),
+        ({"counts": True}, "negative"),
+        ({"factors": -1}, "factors"),
+    ],
+)
+def test_bad_settings_are_named(settings, message):
+    with pytest.raises(ew.EdgewiseError, match=message):
+        ew.analyze(tree(0, 30), ["a", "b"] * 15, **settings)
+
+
+def test_basal_and_luminal_tumours_differ():
+    X, y = real_data("brca")
+    two = y.isin(["Basal", "LumA"])
+    assert len(differences(ew.analyze(X[two], y[two]))) >= 25
