@@ -1,0 +1,81 @@
+"""Names as people type them: what they say of a column, and when two are nearly the same."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+
+from edgewise.runtime.errors import EdgewiseError, listing
+
+_SAMPLE = "(bio)?samples?|subject|patient|participant|donor|specimen|individual|animal|mouse|cell"
+_VARIABLE = (
+    "(hugo|hgnc|entrez|ensembl)(gene)?|genes?|probe(set)?|feature|transcript|protein|peptide"
+    "|metabolite|compound|variable|symbol|otu|asv|taxon|idref"
+)
+_SUFFIX = "(ids?|name|symbol|code|barcode)?"
+# These are matched against folded names.
+SAMPLE_HEADING = re.compile(f"({_SAMPLE}){_SUFFIX}|(sample|subject|patient)(no|number)|barcode")
+VARIABLE_HEADING = re.compile(f"({_VARIABLE}){_SUFFIX}")
+_ID_HEADING = re.compile(r"|id|idx|index|name|row(name|number|id)?s?|unnamed\d+")
+_DESIGN_HEADING = re.compile("group|class|label|condition|batch|plate|replicate|sex|gender")
+_MARKS = re.compile(r"\d+|[+-]$")
+
+
+def tidy(text: object) -> str:
+    """Without the spaces around it, and with accents stored one way."""
+    return unicodedata.normalize("NFC", str(text).strip())
+
+
+def fold(name: object) -> str:
+    """What is left of a name without its letter case, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", str(name)).casefold())
+
+
+def heads_ids(heading: object) -> bool:
+    """Whether a column of this name identifies its rows."""
+    folded = fold(heading)
+    patterns = (_ID_HEADING, SAMPLE_HEADING, VARIABLE_HEADING)
+    by_suffix = re.search(r"[ _.][Ii][Dd]$|[a-z]I[Dd]$", str(heading))
+    return bool(by_suffix) or any(pattern.fullmatch(folded) for pattern in patterns)
+
+
+def heads_labels(heading: object) -> bool:
+    """Whether whole numbers in a column of this name are codes, not measurements."""
+    return heads_ids(heading) or bool(_DESIGN_HEADING.fullmatch(fold(heading)))
+
+
+def near_matches(names: Iterable[Hashable]) -> list[list[str]]:
+    """The sets of names that differ only in letter case, spaces or punctuation."""
+    alike = defaultdict(list)
+    for name in names:
+        alike[fold(name)].append(str(name))
+    return [spellings for spellings in alike.values() if len(spellings) > 1]
+
+
+def locate(wanted: Iterable[Hashable], names: Iterable[Hashable]) -> list[int]:
+    """The position of each wanted name, or else of its only near match; -1 if there is neither."""
+    typed, places = list(map(tidy, wanted)), dict[str, int]()
+    for place, name in enumerate(names):
+        places.setdefault(tidy(name), place)
+    if absent := set(typed) - places.keys():
+        spare = places.keys() - set(typed)
+        for one, other, *more in near_matches(absent | spare):
+            # S1-1 is not S11, and CD4+ is not CD4-.
+            same_marks = _MARKS.findall(one) == _MARKS.findall(other)
+            if not more and same_marks and (one in absent) != (other in absent):
+                places[one] = places[other] = places[other if one in absent else one]
+    return [places.get(name, -1) for name in typed]
+
+
+def require(wanted: Iterable[Hashable], names: Sequence[Hashable], kind: str) -> list[int]:
+    """As `locate`, but a name that is absent is an error."""
+    wanted = list(wanted)
+    places = locate(wanted, names)
+    if absent := [name for name, place in zip(wanted, places, strict=True) if place < 0]:
+        choices = f"Choose from {listing(names, 15)}." if len(names) else "There are none."
+        raise EdgewiseError(f"There is no {kind} {listing(absent)}. {choices}")
+    return places
+
+
+def as_list(names: str | Iterable[str] | None) -> list[str]:
+    return [] if names is None else [names] if isinstance(names, str) else list(names)

@@ -1,0 +1,242 @@
+"""`read`: tables, a sample sheet and a selection, put together."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from edgewise.data import selection
+from edgewise.data.dataset import (
+    Dataset,
+    annotations_of,
+    as_dataset,
+    dense,
+    from_anndata,
+    is_anndata,
+    require_samples,
+    with_annotations,
+)
+from edgewise.data.names import as_list, locate, near_matches
+from edgewise.data.reading import formats, numbers
+from edgewise.data.reading.columns import Matrix
+from edgewise.data.reading.files import about
+from edgewise.data.reading.options import MISSING, Options
+from edgewise.data.reading.orientation import oriented
+from edgewise.data.reading.sheets import Sheet, read_sheet, sheet_of
+from edgewise.data.summaries import LEAST_SAMPLES
+from edgewise.runtime.errors import EdgewiseError, check_choice, listing
+from edgewise.runtime.typing import Bools
+
+
+def read(
+    tables: Any,
+    *,
+    group: str | None = None,
+    samples: str | PathLike[str] | pd.DataFrame | None = None,
+    keep: Iterable[str] = (),
+    ignore: Iterable[str] = (),
+    samples_in: str | None = None,
+    groups: Iterable[str] | None = None,
+    variables: Iterable[str] | None = None,
+    most_variable: int | None = None,
+    layer: str | None = None,
+    worksheet: str | None = None,
+    missing: Iterable[str] = (),
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+) -> Dataset:
+    """Read measurements from files. Every decision taken is a sentence in the result's `notes`.
+
+    Parameters
+    ----------
+    tables : path, list of paths, or AnnData
+        Delimited text, workbooks, Parquet, GEO series matrices, GCT or ``.h5ad``. Several files are
+        aligned by variable name, and without `group` each is a group.
+    group : str, optional
+        The column of the table, of the sample sheet or of the format's own description of the
+        samples that holds their groups.
+    samples : path or DataFrame, optional
+        A sample sheet, paired with the table by sample name; or a CLS file.
+    keep, ignore : list of str
+        Columns that are not variables. Those to keep become `annotations` under these names.
+    samples_in : "rows" or "columns", optional
+        Needed only where nothing in the files tells.
+    groups, variables : list of str, optional
+        Take only these.
+    most_variable : int, optional
+        Then take only this many variables: those with the largest variance within groups.
+    layer, worksheet : str, optional
+        The part of an AnnData object, or of a workbook, that holds the values.
+    missing : list of str
+        Words for a missing value, besides the usual ones.
+    separator, decimal, encoding : str, optional
+        How the text is written, where it cannot be told.
+    """
+    check_choice("samples_in", samples_in, (None, "rows", "columns"))
+    check_choice("decimal", decimal, (None, ".", ","))
+    check_choice("separator", separator, (None, *"\t;,| :"))
+    keep = as_list(keep)
+    options = Options(
+        describing=(*as_list(group), *keep), ignore=tuple(as_list(ignore)), samples_in=samples_in,
+        worksheet=worksheet, layer=layer, separator=separator, decimal=decimal, encoding=encoding,
+        missing=(*MISSING, *as_list(missing)),
+    )  # fmt: skip
+
+    if isinstance(samples, str | PathLike):
+        with about(samples):
+            sheet: Sheet | None = read_sheet(Path(samples), options)
+    else:
+        sheet = None if samples is None else sheet_of(samples.reset_index(names=""))
+    if is_anndata(tables):
+        source, data = "AnnData", _cleaned(from_anndata(tables, layer), options)
+    else:
+        paths = list(map(Path, [tables] if isinstance(tables, str | PathLike) else tables))
+        source, data = ", ".join(map(str, paths)), _read_files(paths, options, sheet)
+    if sheet is not None:
+        with about(samples if isinstance(samples, str | PathLike) else "The sample sheet"):
+            data = sheet.describe(data)
+        if sheet.by_position and group is None:
+            group = "class"
+
+    with about(source):
+        data = with_annotations(data, [*as_list(group), *keep])
+        if group is not None:
+            data = _grouped(data, group)
+        if groups is not None:
+            data = selection.in_groups(data, as_list(groups))
+        data = _with_checked_labels(data)
+        for name in keep:
+            data = _typed(data, name, options)
+        if variables is not None:
+            data = selection.named_variables(data, as_list(variables))
+        if most_variable is not None:
+            data = selection.most_variable(data, most_variable)
+        return replace(data, values=dense(data.values))
+
+
+def _read_files(paths: list[Path], options: Options, sheet: Sheet | None) -> Dataset:
+    if not paths or len({path.resolve() for path in paths}) < len(paths):
+        raise EdgewiseError("Give one or more tables, and each of them once.")
+    loaded: dict[Path, Matrix | Dataset] = {}
+    for path in paths:
+        with about(path):
+            loaded[path] = _load(path, options)
+    matrices = [part for part in loaded.values() if isinstance(part, Matrix)]
+    parts = {}
+    for path, part in loaded.items():
+        with about(path):
+            if isinstance(part, Matrix):
+                part = oriented(part, options, sheet, [m for m in matrices if m is not part])
+            parts[path] = _cleaned(part, options)
+    return parts[paths[0]] if len(paths) == 1 else _stacked(parts)
+
+
+def _load(path: Path, options: Options) -> Matrix | Dataset:
+    if path.suffix.lower() == ".h5ad":
+        return from_anndata(formats.read_h5ad(path), options.layer)
+    if options.layer is not None:
+        raise EdgewiseError("Only .h5ad files have layers. Leave out --layer.")
+    matrix = formats.read_matrix(path, options)
+    require_samples(matrix.values, "The table")
+    return matrix
+
+
+def _cleaned(data: Dataset, options: Options) -> Dataset:
+    """Without variables that are ignored, have no name or repeat one, and empty samples."""
+    if options.ignore:
+        places = locate(options.ignore, data.variables)
+        ignored = np.isin(np.arange(len(data.variables)), places)
+        if ignored.any():
+            data = data.noting(f"Ignored, as asked: {listing(data.variables[ignored])}.")
+        data = data.with_variables(~ignored)
+    if (nameless := data.variables == "").any():
+        note = f"Left out {nameless.sum():,} variable(s) with no name."
+        data = data.with_variables(~nameless).noting(note)
+    if isinstance(data.values, np.ndarray):
+        data = _without(data, np.isnan(data.values).all(axis=1), "no values")
+    if not data.samples.is_unique:
+        repeated = listing(data.samples[data.samples.duplicated()].unique())
+        data = data.noting(f"Samples that share a name are kept as separate samples: {repeated}.")
+    return selection.distinct_variables(data)
+
+
+def _without(data: Dataset, samples: Bools, fault: str) -> Dataset:
+    if samples.all():
+        raise EdgewiseError(f"The samples all have {fault}.")
+    note = f"Left out {samples.sum():,} sample(s) with {fault}: {listing(data.samples[samples])}."
+    return data.with_samples(~samples).noting(note) if samples.any() else data
+
+
+def _stacked(parts: dict[Path, Dataset]) -> Dataset:
+    """One group a file, named by as little of its path as tells it from the others."""
+    namings = ([name(path) for path in parts] for name in (formats.stem, _folder, str))
+    names = next(names for names in namings if len(set(names)) == len(parts))
+    frames = [
+        pd.DataFrame(dense(p.values), p.samples, p.variables, copy=False) for p in parts.values()
+    ]
+    data = as_dataset(dict(zip(names, frames, strict=True)))
+    sources: dict[str, list[str]] = {}
+    for name, part in zip(names, parts.values(), strict=True):
+        for note in part.notes:
+            sources.setdefault(note, []).append(name)
+    notes = [
+        note if len(files) == len(parts) else f"{listing(files)}: {note}"
+        for note, files in sources.items()
+    ]
+    annotations = pd.concat(_spelled_alike([annotations_of(part) for part in parts.values()]))
+    return replace(data, annotations=annotations, notes=(*notes, *data.notes))
+
+
+def _folder(path: Path) -> str:
+    return path.absolute().parent.name
+
+
+def _spelled_alike(tables: Sequence[pd.DataFrame]) -> list[pd.DataFrame]:
+    first = tables[0].columns
+    renamings = [
+        {name: first[j] for name, j in zip(table, locate(table, first), strict=True) if j >= 0}
+        for table in tables
+    ]
+    return [table.rename(columns=new) for table, new in zip(tables, renamings, strict=True)]
+
+
+def _grouped(data: Dataset, column: str) -> Dataset:
+    labels = annotations_of(data)[column]
+    data = _without(data, (labels.isna() | labels.eq("")).to_numpy(bool), f"no {column!r}")
+    return data.grouped_by(annotations_of(data)[column].to_numpy())
+
+
+def _with_checked_labels(data: Dataset) -> Dataset:
+    """Point out groups that may be slips of the pen."""
+    sizes = dict(zip(map(str, data.groups), data.n_samples.tolist(), strict=True))
+    for spellings in near_matches(sizes):
+        alike = f"The groups {listing(spellings)} differ only in case or punctuation"
+        if min(sizes[spelling] for spelling in spellings) < LEAST_SAMPLES:
+            raise EdgewiseError(f"{alike}. Spell them alike, or choose among them with --groups.")
+        data = data.noting(f"{alike}, and are kept apart.")
+    for label in sorted(sizes.keys() & MISSING):
+        data = data.noting(f"{label!r} is taken for a group; --groups can leave it out.")
+    return data
+
+
+def _typed(data: Dataset, name: str, options: Options) -> Dataset:
+    """Turn a kept column into numbers if it holds nothing else."""
+    table = annotations_of(data)
+    if table[name].dtype.kind != "O" or isinstance(table[name].dtype, pd.CategoricalDtype):
+        return data
+    cells = list(map(str, table[name].to_numpy(object, na_value="")))
+    decimal = options.decimal or numbers.decimal_mark(cells, "")
+    values, words = numbers.parse(cells, decimal, options.missing)
+    column: Any = values
+    if words.any() or any(map(numbers.ID_LIKE.fullmatch, cells)):
+        column = [cell or None for cell in cells]
+        if 0 < words.sum() < np.isfinite(values).sum():
+            data = data.noting(f"{name!r} is text, as it holds {cells[np.argmax(words)]!r}.")
+        elif names := sorted(set(filter(None, cells)).intersection(options.missing)):
+            data = data.noting(f"In {name!r}, {listing(names)} is a label and not a missing value.")
+    return replace(data, annotations=table.assign(**{name: column}))
