@@ -22,8 +22,8 @@ _MARKS = re.compile(r"\d+|[+-]$")
 
 
 def tidy(text: object) -> str:
-    """Without the spaces around it, and with accents stored one way."""
-    return unicodedata.normalize("NFC", str(text).strip())
+    """Without the padding around it, and with accents stored one way."""
+    return unicodedata.normalize("NFC", str(text).strip().strip("\0"))
 
 
 def fold(name: object) -> str:
@@ -55,6 +55,8 @@ def near_matches(names: Iterable[Hashable]) -> list[list[str]]:
 def locate(wanted: Iterable[Hashable], names: Iterable[Hashable]) -> list[int]:
     """The position of each wanted name, or else of its only near match; -1 if there is neither."""
     typed, places = list(map(tidy, wanted)), dict[str, int]()
+    if not typed:
+        return []
     for place, name in enumerate(names):
         places.setdefault(tidy(name), place)
     if absent := set(typed) - places.keys():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ from edgewise.data.dataset import (
     require_samples,
     with_annotations,
 )
-from edgewise.data.names import as_list, locate, near_matches
+from edgewise.data.names import as_list, locate, near_matches, require
 from edgewise.data.reading import formats, numbers
 from edgewise.data.reading.columns import Matrix
 from edgewise.data.reading.files import about
@@ -92,6 +93,8 @@ def read(
             sheet: Sheet | None = read_sheet(Path(samples), options)
     else:
         sheet = None if samples is None else sheet_of(samples.reset_index(names=""))
+    if sheet is not None and not sheet.by_position:
+        options = replace(options, listed=frozenset(sheet.table.to_numpy().ravel()))
     if is_anndata(tables):
         source, data = "AnnData", _cleaned(from_anndata(tables, layer), options)
     else:
@@ -127,6 +130,9 @@ def _read_files(paths: list[Path], options: Options, sheet: Sheet | None) -> Dat
         with about(path):
             loaded[path] = _load(path, options)
     matrices = [part for part in loaded.values() if isinstance(part, Matrix)]
+    if options.ignore and len(matrices) == len(paths):
+        names = ([*m.row_labels, *m.column_labels.index, *m.row_names] for m in matrices)
+        require(options.ignore, list(chain.from_iterable(names)), "column or row")
     parts = {}
     for path, part in loaded.items():
         with about(path):
@@ -157,8 +163,10 @@ def _cleaned(data: Dataset, options: Options) -> Dataset:
     if (nameless := data.variables == "").any():
         note = f"Left out {nameless.sum():,} variable(s) with no name."
         data = data.with_variables(~nameless).noting(note)
-    if isinstance(data.values, np.ndarray):
-        data = _without(data, np.isnan(data.values).all(axis=1), "no values")
+    if isinstance(data.values, np.ndarray) and data.values.size:
+        empty = np.isnan(data.values[:, :1]).ravel()
+        empty[empty] = np.isnan(data.values[empty]).all(axis=1)
+        data = _without(data, empty, "no values")
     if not data.samples.is_unique:
         repeated = listing(data.samples[data.samples.duplicated()].unique())
         data = data.noting(f"Samples that share a name are kept as separate samples: {repeated}.")

@@ -6,12 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from edgewise.data.names import fold, heads_ids, heads_labels, locate, tidy
+from edgewise.data.names import (
+    SAMPLE_HEADING,
+    VARIABLE_HEADING,
+    fold,
+    heads_ids,
+    heads_labels,
+    locate,
+    tidy,
+)
 from edgewise.data.reading import numbers
+from edgewise.data.reading.body import Body
 from edgewise.data.reading.layout import Table, require_header
 from edgewise.data.reading.options import Options
 from edgewise.runtime.errors import EdgewiseError, listing
-from edgewise.runtime.typing import Bools, Floats
+from edgewise.runtime.typing import Array, Bools, Floats
 
 #: What featureCounts and its kin write beside each gene.
 _LOCUS = re.compile("chr|chrom|chromosome|start|end|strand|(gene|effective)?length")
@@ -40,30 +49,12 @@ class Matrix:
 
 def split(table: Table, options: Options, n_labels: int | None = None) -> Matrix:
     """Part the numbers from the labels, which are the first `n_labels` columns if that is known."""
-    header, body = table.header, table.body
-    parsed = np.array([dtype.kind in "iuf" for dtype in body.dtypes])
-    values = np.empty(body.shape, order="F")
-    values[:, parsed] = body.loc[:, parsed].to_numpy(np.float64, na_value=np.nan)
-    words: dict[int, Bools] = {}
-    for j in np.flatnonzero(~parsed).tolist():
-        cells = body[j].to_numpy(object, na_value="")
-        values[:, j], words[j] = numbers.parse(cells, table.decimal, options.missing)
-
-    # Empty rows and columns are spacing, and a row of totals is no observation.
-    used = ~np.isnan(values).all(axis=1)
-    for j in words:
-        used |= (body[j].notna() & body[j].ne("")).to_numpy(bool)
-    totals = _totals(values, body.loc[:, ~parsed], used)
-    used[list(totals)] = False
-    if not used.any():
-        raise EdgewiseError("There is a header, but no rows of data.")
-    if not used.all():
-        values, body = values[used], body[used]
-        words = {j: mask[used] for j, mask in words.items()}
-    spacers = {j for j, name in enumerate(header) if not name and not any(_text(body[j]))}
-
+    header = table.header
+    body, words, notes = _parsed(table, options)
+    values = body.values
+    spacers = {j for j, name in enumerate(header) if not name and not body.filled(j).any()}
     if n_labels is None:
-        labels = _label_columns(header, body, values, words, options)
+        labels = _label_columns(header, body, words, options)
     else:
         labels = set(range(n_labels))
     measured = [j for j in range(len(header)) if j not in labels and j not in spacers]
@@ -76,10 +67,12 @@ def split(table: Table, options: Options, n_labels: int | None = None) -> Matrix
         require_header(table, measured)
 
     described = sorted(labels - spacers)
-    texts = {header[j] or f"column {j + 1}": _text(body[j]) for j in described[::-1]}
-    row_labels = pd.DataFrame(dict(reversed(texts.items())), range(len(values)), dtype=object)
+    texts: dict[str, list[str]] = {}
+    for j in described:
+        texts.setdefault(header[j] or f"column {j + 1}", body.text(j))
+    row_labels = pd.DataFrame(texts, range(len(values)), dtype=object)
     for name in options.labels:
-        if len({tuple(_text(body[j])) for j, other in enumerate(header) if other == name}) > 1:
+        if len({tuple(body.text(j)) for j, other in enumerate(header) if other == name}) > 1:
             raise EdgewiseError(f"Several columns are headed {name!r}. Rename all but one.")
     captions = {
         next((row[j] for j in described if row[j]), f"row {i}"): [tidy(row[j]) for j in measured]
@@ -87,25 +80,45 @@ def split(table: Table, options: Options, n_labels: int | None = None) -> Matrix
     }
     column_labels = pd.DataFrame(captions, [header[j] for j in measured], dtype=object)
     keys = list(row_labels)[:1] if n_labels else _keys(row_labels, options)
-    notes = [f"Skipped the summary row {name!r}." for name in totals.values()]
-    matrix = Matrix(values[:, measured], row_labels, column_labels, keys, (*table.notes, *notes))
+    # A slice spares a copy of the table.
+    together = measured[-1] - measured[0] == len(measured) - 1
+    values = values[:, measured[0] : measured[-1] + 1] if together else values[:, measured]
+    matrix = Matrix(values, row_labels, column_labels, keys, (*table.notes, *notes))
     for j in (j for j in measured if j in words and words[j].any()):
         row = int(np.argmax(words[j]))
-        raise _stray(tidy(body[j].iloc[row]), matrix.row_names[row], header[j])
+        raise _stray(tidy(body.cells[j][row]), matrix.row_names[row], header[j])
     return matrix
 
 
 def counts_rows(cells: pd.Series) -> bool:
     """Whether a column only numbers the rows, from 0 or 1."""
-    steps = np.diff(pd.to_numeric(cells, errors="coerce").to_numpy(np.float64))
-    return cells.iloc[0] in ("0", "1", "0.0", "1.0") and bool((steps == 1).all())
+    if cells.iloc[0] not in ("0", "1", "0.0", "1.0"):
+        return False
+    return bool((np.diff(pd.to_numeric(cells, errors="coerce").to_numpy(np.float64)) == 1).all())
+
+
+def _parsed(table: Table, options: Options) -> tuple[Body, dict[int, Bools], list[str]]:
+    """The rows of data with their text read as numbers too, where that failed, and notes."""
+    body, words = table.body, {}
+    for j, cells in body.cells.items():
+        body.values[:, j], words[j] = numbers.parse(cells, table.decimal, options.missing)
+    # Empty rows are spacing, and a row of totals is no observation.
+    used = np.logical_or.reduce([body.filled(j) for j in {0, *words}])
+    used[~used] = ~np.isnan(body.values[~used]).all(axis=1)
+    totals = _totals(body, used)
+    used[list(totals)] = False
+    if not used.any():
+        raise EdgewiseError("There is a header, but no rows of data.")
+    notes = [f"Skipped the summary row {name!r}." for name in totals.values()]
+    return body if used.all() else body.take(used), {j: w[used] for j, w in words.items()}, notes
 
 
 def _label_columns(
-    header: list[str], body: pd.DataFrame, values: Floats, words: dict[int, Bools], options: Options
+    header: list[str], body: Body, words: dict[int, Bools], options: Options
 ) -> set[int]:
+    values = body.values
     labels = set(locate(options.labels, header)) - {-1}
-    labels |= {j for j, mask in words.items() if _is_text(body[j][mask], values[:, j])}
+    labels |= {j for j, mask in words.items() if _is_text(body.cells[j][mask], values[:, j])}
     folded = list(map(fold, header))
     if {"start", "end"} <= set(folded) or (folded[0].startswith("gene") and "length" in folded):
         labels |= {j for j, name in enumerate(folded) if _LOCUS.fullmatch(name)}
@@ -119,10 +132,14 @@ def _label_columns(
         steps = np.diff(column)
         counting = len(steps) > 2 and column[0] in (0, 1) and (steps == 1).all()
         ordered_ids = j == 0 and len(steps) > 8 and (steps > 0).all()
-        padded = j in words and any(re.fullmatch(r"0\d+", cell) for cell in _text(body[j]))
+        padded = j in words and any(map(numbers.PADDED.fullmatch, body.text(j)))
         serial = counting and (len(steps) > 8 or j in (0, len(header) - 1))
         if serial or ordered_ids or padded or heads_labels(header[j]):
             labels.add(j)
+    # To be paired with a sheet, the table must have names, though they be numbers.
+    unnamed = options.listed and not labels and header[0] not in options.listed
+    if unnamed and not _fractional(values[:, 0]).any():
+        labels.add(0)
     return labels
 
 
@@ -130,17 +147,12 @@ def _fractional(values: Floats) -> Bools:
     return values > np.floor(values)
 
 
-def _is_text(words: pd.Series, values: Floats) -> bool:
+def _is_text(words: Array, values: Floats) -> bool:
     """Whether a column holds labels, as against measurements with words among them."""
-    texts = _text(words)
-    plain = [text for text in texts if not numbers.NUMBER_LIKE.fullmatch(text)]
-    n_numbers = np.count_nonzero(~np.isnan(values)) + len(texts) - len(plain)
+    plain = [text for text in map(str, words) if not numbers.NUMBER_LIKE.fullmatch(text)]
+    n_numbers = int(np.count_nonzero(~np.isnan(values))) + len(words) - len(plain)
     # A few words that recur among numbers are codes, such as ND.
     return len(plain) > n_numbers and (n_numbers == 0 or len(set(plain)) > 3)
-
-
-def _text(cells: pd.Series) -> list[str]:
-    return [tidy(cell) for cell in cells.to_numpy(object, na_value="")]
 
 
 def _keys(labels: pd.DataFrame, options: Options) -> list[str]:
@@ -148,18 +160,23 @@ def _keys(labels: pd.DataFrame, options: Options) -> list[str]:
     keys = [
         name
         for name, cells in labels.items()
-        if cells.nunique() == len(cells) or (2 * cells.nunique() > len(cells) and name not in asked)
+        if len(set(cells.tolist())) > (len(cells) - 1 if name in asked else len(cells) / 2)
     ]
-    keys.sort(key=lambda name: (name in asked, not (heads_ids(name) or name == "column 1")))
+
+    def rank(name: str) -> tuple[bool, ...]:
+        naming = SAMPLE_HEADING.fullmatch(fold(name)) or VARIABLE_HEADING.fullmatch(fold(name))
+        return name in asked, not (naming or name == "column 1"), not heads_ids(name)
+
+    keys.sort(key=rank)
     # Row numbers would pair with any other list of them, so they are the last resort.
     return [name for name in keys if not counts_rows(labels[name])] or keys
 
 
-def _totals(values: Floats, texts: pd.DataFrame, used: Bools) -> dict[int, str]:
+def _totals(body: Body, used: Bools) -> dict[int, str]:
     """The last rows, where they sum up the others."""
-    found = {}
+    values, found = body.values, {}
     for row in np.flatnonzero(used)[:1:-1].tolist():
-        cells = _text(texts.iloc[row])
+        cells = [tidy(column[row]) for column in body.cells.values()]
         name = next((cell for cell in cells if SUMMARY.fullmatch(fold(cell))), None)
         given = np.flatnonzero(np.isfinite(values[row]) & (values[row] != 0))[-20:]
         with np.errstate(invalid="ignore"):

@@ -56,8 +56,8 @@ class Text:
             return self.given_separator
         lines = (line for line in self.open() if line.strip() and line[0] not in "#!`")
         head = list(islice(lines, HEAD_ROWS))
-        # The sniffer needs rows of the table itself: late ones, of ordinary length.
-        late = sorted(head[len(head) // 2 :], key=len)
+        # The sniffer needs rows of the table itself: late ones of ordinary length, but no footnote.
+        late = sorted(head[len(head) // 2 : -1] or head[-1:], key=len)
         sample = "".join(late[len(late) // 3 :][: max(1, len(late) // 3)])
         sniffer = csv.Sniffer()
         sniffer.preferred = list(_SEPARATORS)
@@ -105,7 +105,8 @@ def load(path: Path, options: Options, *, largest: bool = True) -> Text:
             return _worksheet(path, options, largest)
         raw = _decompressed(path)
         encodings = [options.encoding] if options.encoding else _ENCODINGS
-        text = charset_normalizer.from_bytes(raw, cp_isolation=encodings, threshold=9).best()
+        telling = raw[:10_000] if raw.isascii() else raw
+        text = charset_normalizer.from_bytes(telling, cp_isolation=encodings, threshold=9).best()
     if not raw or raw.isspace():
         raise EdgewiseError("The file is empty.")
     if text is None:
@@ -134,7 +135,10 @@ def _worksheet(path: Path, options: Options, largest: bool) -> Text:
     every = names = book.sheet_names
     if options.worksheet is not None:
         names = [every[require([options.worksheet], every, "worksheet")[0]]]
-    sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+    sheets = {
+        name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+        for name in names
+    }
     sizes = {name: sum(len(row) - row.count("") for row in sheets[name]) for name in names}
     names = [name for name in names if sizes[name] > largest * max(sizes.values()) / 4]
     names = [name for name in names if _mentions(sheets[name], options.labels)] or names

@@ -6,11 +6,13 @@ from itertools import dropwhile, islice, takewhile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pyarrow import parquet
 
 from edgewise.data.limits import require_memory
 from edgewise.data.names import heads_ids, tidy
+from edgewise.data.reading.body import Body
 from edgewise.data.reading.columns import Matrix, split
 from edgewise.data.reading.files import TOO_LARGE, Text, load, unpacking
 from edgewise.data.reading.layout import Table, find_table, parse_table
@@ -27,8 +29,7 @@ _HTSEQ_COUNTERS = (
 def read_matrix(path: Path, options: Options) -> Matrix:
     if is_parquet(path):
         frame = read_parquet(path)
-        body = frame.set_axis(range(frame.shape[1]), axis=1)
-        return split(Table(list(frame), body), options)
+        return split(Table(list(frame), Body.of(frame)), options)
     text = load(path, options)
     if is_series_matrix(text):
         matrix = _series_matrix(text, options)
@@ -154,7 +155,7 @@ def _htseq(text: Text, options: Options, name: str) -> Matrix:
         table = parse_table(text, [""] * (len(first) - n_samples) + samples, 0, options, [])
     else:
         table = find_table(text, options)
-    counters = table.body[0].isin(_HTSEQ_COUNTERS)
-    note = f"Skipped HTSeq's counters: {listing(table.body[0][counters])}."
-    table = replace(table, body=table.body[~counters], notes=(*table.notes, note))
+    counters = np.isin(table.body.text(0), _HTSEQ_COUNTERS)
+    note = f"Skipped HTSeq's counters: {listing(table.body.cells[0][counters])}."
+    table = replace(table, body=table.body.take(~counters), notes=(*table.notes, note))
     return replace(split(table, options), format="HTSeq counts")

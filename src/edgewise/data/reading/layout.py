@@ -1,20 +1,19 @@
 """Where a table lies in its file: the header, and what is above, below and beside the data."""
 
 import re
-import warnings
-from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice, pairwise, takewhile
 
+import numpy as np
 import pandas as pd
 
-from edgewise.data.limits import require_memory
 from edgewise.data.names import heads_labels, locate, tidy
-from edgewise.data.reading.files import HEAD_ROWS, TOO_LARGE, Text
-from edgewise.data.reading.numbers import NUMBER_LIKE, decimal_mark
+from edgewise.data.reading.body import Body, Parser
+from edgewise.data.reading.files import HEAD_ROWS, Text
+from edgewise.data.reading.numbers import NUMBER_LIKE, PADDED, decimal_mark
 from edgewise.data.reading.options import Options
 from edgewise.runtime.errors import EdgewiseError, listing
-from edgewise.runtime.typing import Bools
 
 Row = list[str]
 
@@ -28,7 +27,7 @@ class Table:
     """Columns under a header, before any is known to be a sample, a variable or a label."""
 
     header: Row
-    body: pd.DataFrame  #: its columns are numbered, and hold numbers or cells yet to be parsed
+    body: Body
     #: Rows that describe the columns, such as their units or their groups.
     captions: list[Row] = field(default_factory=list)
     decimal: str | None = None
@@ -62,7 +61,7 @@ def find_table(text: Text, options: Options) -> Table:
 
 def parse_table(text: Text, header: Row, skip: int, options: Options, captions: list[Row]) -> Table:
     """The table whose data follow the first `skip` lines."""
-    sample = list(islice((row for line, row in text.rows() if line > skip), HEAD_ROWS))
+    sample = [row for _, row in _some(r for r in text.rows() if r[0] > skip)]
     if not sample:
         raise EdgewiseError("There is a header, but no rows of data.")
     header, notes = _aligned(header, sample)
@@ -71,37 +70,20 @@ def parse_table(text: Text, header: Row, skip: int, options: Options, captions: 
     decimal = options.decimal or decimal_mark(
         (cell for row in sample for cell in row[1:_SIDE]), text.separator
     )
-    n_cells = width * (text.raw.count(b"\n") or text.raw.count(b"\r"))
-    require_memory(len(text.raw) + 24 * n_cells, f"Parsing its {n_cells:,} cells", TOO_LARGE)
 
     # Whatever may be a name stays text, so that 007, 1e5 and NA survive.
-    names = {0, 1, *locate(options.labels, header)} - {-1}
-    names |= {j for j in _sides(width) if heads_labels(header[j])}
-    stream = text.open()
-    deque(islice(stream, skip), maxlen=0)
-    try:
-        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            body = pd.read_csv(
-                stream, sep=text.separator, names=range(width), skipinitialspace=True,
-                decimal="," if decimal == "," != text.separator else ".",
-                converters=dict.fromkeys(names & set(range(width)), tidy),
-                na_values=options.missing, keep_default_na=False,
-            )  # fmt: skip
-    except pd.errors.ParserError as error:
-        _require_even_rows(text, skip, 0, width)
-        raise EdgewiseError(f"A quotation mark is never closed ({error}).") from error
-
-    last = max(j for j, name in enumerate(header) if name or j == 0)
-    if _filled(body.iloc[:, last + 1 :]).any():
-        _require_even_rows(text, skip, 0, last + 1)
-    # The parser fills a short row with gaps, though any of its cells may be the one that is lost.
-    if last in _numeric_columns(sample):
-        lines = islice(text.open(), skip, None)
-        gaps = not _filled(body[[last]]).all()
-        if gaps and any(0 < line.count(text.separator) < last for line in lines):
-            _require_even_rows(text, skip, last + 1, width)
-    body, footnotes = _without_footnotes(body.iloc[:, : last + 1])
-    return Table(header[: last + 1], body, captions, decimal, (*notes, *footnotes))
+    texts = {0, *locate(options.labels, header)} - {-1}
+    for j in _sides(width):
+        cells = [row[j] for row in sample if j < len(row) and row[j] not in options.missing]
+        words = not all(map(NUMBER_LIKE.fullmatch, cells)) or any(map(PADDED.fullmatch, cells))
+        if words or heads_labels(header[j]):
+            texts.add(j)
+    parser = Parser(text, skip, width, texts, decimal or ".", options.missing)
+    named = 1 + max(j for j, name in enumerate(header) if name or j == 0)
+    if named < width or (body := parser.regular_rows()) is None:
+        body = _checked_rows(parser, named, named - 1 in _numeric_columns(sample))
+    body, footnotes = _without_footnotes(body)
+    return Table(header[:named], body, captions, decimal, (*notes, *footnotes))
 
 
 def find_text_table(text: Text, labels: tuple[str, ...]) -> tuple[pd.DataFrame, list[str]]:
@@ -128,11 +110,8 @@ def require_header(table: Table, numeric: list[int]) -> None:
         return
     # Positions, masses and chemical shifts make a header of ordered numbers.
     values = pd.to_numeric(numbers, errors="coerce")
-    if (
-        len(numbers) < 5
-        or len({a < b for a, b in pairwise(values)}) > 1
-        or len(set(numbers)) < len(numbers)
-    ):
+    ordered = len({np.sign(b - a) for a, b in pairwise(values)}) == 1 and values[0] != values[-1]
+    if len(numbers) < 5 or not ordered:
         raise EdgewiseError(
             f"The first row holds numbers ({listing(numbers, 3)}), not names. Add a header; or, if "
             "these are names, head the first column 'sample' or 'gene'."
@@ -146,10 +125,18 @@ def _head(text: Text) -> tuple[list[int], list[Row]]:
         head.append((line, row))
         if not row[0].startswith("#"):
             break
-    head += islice(rows, HEAD_ROWS)
+    head += _some(rows)
     if not head:
         raise EdgewiseError("The table is empty.")
     return [line for line, _ in head], [row for _, row in head]
+
+
+def _some(rows: Iterator[tuple[int, Row]]) -> Iterator[tuple[int, Row]]:
+    """The first rows; fewer where they are very long."""
+    for count, (line, row) in enumerate(islice(rows, HEAD_ROWS)):
+        yield line, row
+        if count > 20 and len(row) > 2_000:
+            return
 
 
 def _first_full_row(rows: list[Row]) -> int:
@@ -162,15 +149,11 @@ def _first_full_row(rows: list[Row]) -> int:
 
 
 def _numeric_columns(rows: list[Row]) -> list[int]:
+    """The columns after the first that hold mostly numbers, in the later of these rows."""
     width = max(map(len, rows), default=0)
-    late = rows[len(rows) // 2 :]
-    return [
-        j
-        for j in _sides(width)
-        if j
-        and 2 * sum(j < len(row) and bool(NUMBER_LIKE.fullmatch(row[j])) for row in late)
-        >= len(late)
-    ]
+    late = [_padded(row, width) for row in rows[len(rows) // 2 :]]
+    counts = {j: sum(bool(NUMBER_LIKE.fullmatch(row[j])) for row in late) for j in _sides(width)}
+    return [j for j, count in counts.items() if j and 2 * count >= len(late)]
 
 
 def _sides(width: int) -> list[int]:
@@ -182,14 +165,11 @@ def _aligned(header: Row, rows: list[Row]) -> tuple[Row, list[str]]:
     header = [tidy(header[0].lstrip("#")), *map(tidy, header[1:])]
     longer = [row for row in rows if len(row) == len(header) + 1]
     distinct = len({row[0] for row in longer}) == len(longer)
-    if (
-        2 * len(longer) > len(rows)
-        and distinct
-        and 2 * sum(bool(row[-1]) for row in longer) > len(longer)
-    ):
-        return ["", *header], [
-            "The header is one field short, so the first column holds row names."
-        ]
+    # A separator at the end of every row makes them longer too.
+    full = sum(bool(row[-1]) for row in longer)
+    if distinct and 2 * full > len(rows):
+        note = "The header is one field short, so the first column holds row names."
+        return ["", *header], [note]
     return header, []
 
 
@@ -202,8 +182,24 @@ def _skipped(rows: list[Row]) -> list[str]:
     return [f"Skipped {len(rows)} line(s) above the header: {listing(starts, 2)}."] if rows else []
 
 
-def _filled(cells: pd.DataFrame) -> Bools:
-    return (cells.notna() & cells.ne("")).to_numpy(bool)
+def _checked_rows(parser: Parser, named: int, ends_in_numbers: bool) -> Body:
+    """Rows of any kind, so long as no value strays from the `named` columns of the header."""
+    text, skip = parser.text, parser.skip
+    try:
+        body = parser.any_rows()
+    except pd.errors.ParserError as error:
+        _require_even_rows(text, skip, 0, named)
+        raise EdgewiseError(
+            f"Its rows cannot be told apart ({error}). Check its quotes."
+        ) from error
+    if any(body.filled(j).any() for j in range(named, parser.width)):
+        _require_even_rows(text, skip, 0, named)
+    # Any cell of a short row may be the one that is lost.
+    if ends_in_numbers and not body.filled(named - 1).all():
+        lines = islice(text.open(), skip, None)
+        if any(0 < line.count(text.separator) < named - 1 for line in lines):
+            _require_even_rows(text, skip, named, parser.width)
+    return body.take(slice(None), named)
 
 
 def _require_even_rows(text: Text, skip: int, least: int, most: int) -> None:
@@ -220,13 +216,12 @@ def _require_even_rows(text: Text, skip: int, least: int, most: int) -> None:
             )
 
 
-def _without_footnotes(body: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    stop, footnotes = len(body), []
-    while stop:
-        row = body.iloc[stop - 1].dropna()
-        cells = row[row != ""].tolist()
-        if cells and not (len(cells) == 1 and _FOOTNOTE.search(str(cells[0]))):
+def _without_footnotes(body: Body) -> tuple[Body, list[str]]:
+    stop, footnotes = len(body.values), list[str]()
+    while stop and np.isnan(body.values[stop - 1]).all():
+        cells = [str(column[stop - 1]) for column in body.cells.values() if column[stop - 1] != ""]
+        if cells and not (len(cells) == 1 and _FOOTNOTE.search(cells[0])):
             break
-        stop, footnotes = stop - 1, [*(str(cell)[:40] for cell in cells), *footnotes]
+        stop, footnotes = stop - 1, [*(cell[:40] for cell in cells), *footnotes]
     note = f"Skipped the text below the table: {listing(footnotes, 2)}."
-    return body.iloc[:stop], [note] if footnotes else []
+    return body.take(slice(stop)), [note] if footnotes else []

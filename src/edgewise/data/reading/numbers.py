@@ -25,10 +25,12 @@ _WRITTEN_WITH = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 AMBIGUOUS = re.compile("[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 #: Meant as a measurement, whether or not it can be read as one: 12,5 and also <0.1 or 40%.
 NUMBER_LIKE = re.compile(
+    r"(?!\d\d?\.\d\d?\.\d+$)"  # Not a date.
     rf"[<>~$€£]? ?[-+\N{{MINUS SIGN}}]?[.,]?\d[\d.,{_SPACES}]*([eE][-+]?\d+)? ?[%€]?"
 )
 #: Digits that lose something as a number.
-ID_LIKE = re.compile(r"0\d+|\d+[eE]\d+|\d{17,}")
+PADDED = re.compile(r"0\d+")
+ID_LIKE = re.compile(rf"{PADDED.pattern}|\d+[eE]\d+|\d{{17,}}")
 
 
 def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
@@ -66,8 +68,10 @@ def _number(cell: object, decimal: str | None, missing: Collection[str]) -> floa
     if isinstance(cell, int | float) and not isinstance(cell, bool):
         return cell
     text = str(cell).strip().replace("\N{MINUS SIGN}", "-")
-    if text in missing:
+    if not text or text in missing:
         return np.nan
+    if text[0].isalpha() and text[0] not in "Ii":
+        return None
     if decimal is None and "," in text and AMBIGUOUS.fullmatch(text):
         return None
     for mark, thousands in (",.", ".,") if decimal == "," else (".,", ",."):

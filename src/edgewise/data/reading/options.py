@@ -14,6 +14,8 @@ class Options:
 
     describing: tuple[str, ...] = ()  #: the columns of the samples to group by and to keep
     ignore: tuple[str, ...] = ()
+    #: Every cell of the sample sheet, if one is paired with the table by name.
+    listed: frozenset[str] = frozenset()
     samples_in: str | None = None
     worksheet: str | None = None
     layer: str | None = None

@@ -9,12 +9,16 @@ import pandas as pd
 
 from edgewise.data.dataset import Dataset, ungrouped
 from edgewise.data.names import SAMPLE_HEADING, VARIABLE_HEADING, fold, locate
+from edgewise.data.reading.body import as_text
 from edgewise.data.reading.columns import SUMMARY, Matrix, counts_rows
 from edgewise.data.reading.options import Options
 from edgewise.data.reading.sheets import Sheet, short_names
 from edgewise.runtime.errors import EdgewiseError, listing
 
-_SAMPLE_NAME = re.compile(r"(TCGA|TARGET|GTEX)[-.].+|(GSM|[SED]R[RSX])\d+.*|.+\.bam|.*[ACGT]{12}.*")
+_SAMPLE_NAME = re.compile(
+    r"(TCGA|TARGET|GTEX)[-.].+|(GSM|[SED]R[RSX])\d+.*|.+\.bam|.*[ACGT]{12}.*"
+    r"|\d{1,4}[-./]\d\d?[-./]\d{1,4}( [\d:]+)?"  # The dates of a time series.
+)
 _VARIABLE_NAME = re.compile(r"ENS[A-Z]*[GTP]\d+.*|.+_at|ILMN_\d+|cg\d{8}")
 _COMMON_GENES = {"a1bg", "actb", "akt1", "brca1", "egfr", "gapdh", "myc", "tp53", "trp53"}
 
@@ -94,13 +98,14 @@ def _samples_in_columns(matrix: Matrix, options: Options, reason: str) -> Datase
     # A row of numbers, such as ages or coded groups, may describe the samples too.
     rows = [row for row in locate(options.labels, names) if row >= 0]
     for row in rows:
-        codes = matrix.values[row].tolist()
-        annotations[names[row]] = [repr(x).removesuffix(".0").replace("nan", "") for x in codes]
+        annotations[names[row]] = as_text(matrix.values[row])
     annotations.index = pd.Index(short_names(annotations.index))
     summaries = np.array([bool(SUMMARY.fullmatch(fold(name))) for name in annotations.index])
     aside = [*matrix.row_labels.columns.drop(matrix.keys[:1]), *annotations.index[summaries]]
     ignored = [names[row] for row in rows if row not in locate(options.describing, names)]
     notes = _aside("Columns", aside, "samples") + _aside("Rows", ignored, "variables")
+    if not matrix.keys:
+        notes.append("No column names the variables, so they are numbered by their rows.")
     data = ungrouped(matrix.values.T, names, annotations).with_samples(~summaries)
     data = data.with_variables(~np.isin(np.arange(len(names)), rows))
     return data.noting(*matrix.notes, reason, *notes)

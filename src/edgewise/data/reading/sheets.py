@@ -104,7 +104,7 @@ def sheet_of(table: pd.DataFrame, *notes: str) -> Sheet:
     if table.empty:
         raise EdgewiseError("The sample sheet has no rows.")
     text = table.astype(object).map(tidy, na_action="ignore").astype(object).fillna("")
-    return Sheet(text.rename(columns=tidy), notes)
+    return Sheet(text.rename(columns=tidy), tuple(f"Sample sheet: {n}" for n in notes))
 
 
 def short_names(samples: Iterable[str]) -> list[str]:
