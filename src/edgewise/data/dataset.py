@@ -1,7 +1,6 @@
 """The labelled table of samples by variables, in groups."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,12 +11,10 @@ from scipy import sparse
 from edgewise.data.limits import require_room_for_table
 from edgewise.data.names import as_list, heads_labels, near_matches, require
 from edgewise.runtime.errors import EdgewiseError, listing
-from edgewise.runtime.threads import thread_count
 from edgewise.runtime.typing import Bools, Floats, Ints
 
 #: The label of the only group, when none is given.
 SINGLE_GROUP = "all"
-_CELLS_WORTH_THREADS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -209,13 +206,7 @@ def dense(values: Any) -> Floats:
         require_room_for_table(values.shape[0], values.shape[-1])
     if sparse.issparse(values):
         values = values.astype(np.float64).toarray(order="C")
-    if values.flags.c_contiguous or values.size < _CELLS_WORTH_THREADS:
-        return np.ascontiguousarray(values, dtype=np.float64)
-    # Transposing a large table takes a good part of the time to parse it.
-    copy, n_threads = np.empty(values.shape), thread_count(None)
-    with ThreadPoolExecutor(n_threads) as pool:
-        list(pool.map(np.copyto, *(np.array_split(table, n_threads) for table in (copy, values))))
-    return copy
+    return np.ascontiguousarray(values, dtype=np.float64)
 
 
 def require_samples(values: Floats, subject: str) -> None:

@@ -103,6 +103,8 @@ def read(
     if sheet is not None:
         with about(samples if isinstance(samples, str | PathLike) else "The sample sheet"):
             data = sheet.describe(data)
+        if isinstance(samples, str | PathLike):
+            source += f" with {samples}"
         if sheet.by_position and group is None:
             group = "class"
 

@@ -97,7 +97,8 @@ class Parser:
             return None
         labels, lines = cut
         self._require_memory(len(lines), 0, 16)
-        values = np.empty((len(lines), self.width))
+        # A long table is likely genes by samples, which in this order transposes without a copy.
+        values = np.empty((len(lines), self.width), order="F" if len(lines) > self.width else "C")
         step = max(1, _BYTES_A_BLOCK * len(lines) // len(self.text.raw))
 
         def fill(start: int) -> bool:
