@@ -7,7 +7,8 @@ from edgewise.runtime.errors import EdgewiseError
 
 if TYPE_CHECKING:
     from edgewise import simulate
-    from edgewise.analysis import Result, analyze, load
+    from edgewise.analysis import Result, analyze, annotate, load
+    from edgewise.data.reading import Dataset, read, read_edges, read_gene_sets
     from edgewise.estimators import (
         DifferentialNetwork,
         Jewel,
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Dataset",
     "DifferentialNetwork",
     "EdgewiseError",
     "Jewel",
@@ -35,14 +37,18 @@ __all__ = [
     "Prior",
     "Result",
     "analyze",
+    "annotate",
     "load",
+    "read",
+    "read_edges",
+    "read_gene_sets",
     "simulate",
     "skeptic_correlation",
     "stability_selection",
 ]
 
 # Names are imported on first use, so that `edgewise --help` does not wait for Numba.
-_LAYERS = ("network", "estimators", "inference", "analysis")
+_LAYERS = ("data.reading", "network", "estimators", "inference", "analysis")
 _SUBPACKAGES = ("simulate",)
 
 

@@ -6,14 +6,15 @@ from typing import Annotated
 import typer
 
 import edgewise as ew
-from edgewise.cli.options import Group, Jobs, Out, Overwrite, Seed, Tables
+from edgewise.cli.inputs import Inputs, names, with_inputs
+from edgewise.cli.options import Jobs, Out, Overwrite, Seed
 from edgewise.cli.output import produce
 
 
+@with_inputs
 def analyze(
-    tables: Tables,
+    inputs: Inputs,
     out: Out,
-    group: Group = None,
     fdr: Annotated[float, typer.Option(help="The false discovery rate.")] = 0.1,
     reference: Annotated[
         str | None, typer.Option(metavar="GROUP", help="The group to measure differences from.")
@@ -46,20 +47,19 @@ def analyze(
     overwrite: Overwrite = False,
 ) -> None:
     """Find the links, test which differ between groups, and say how sure each answer is."""
-    from edgewise.data.reading import read
 
     def job() -> ew.Result:
-        known = [name.strip() for names in covariates or [] for name in names.split(",")]
-        data = read(tables, group=group, keep=[*known, *filter(None, [pairs, clusters])])
+        known = names(covariates)
+        data = inputs.read(keep=[*known, *filter(None, [pairs, clusters])])
         return ew.analyze(
             data, fdr=fdr, reference=reference, covariates=known or None, pairs=pairs,
             clusters=clusters, heterogeneity=heterogeneity, normal_scores=normal_scores,
             counts="auto" if counts is None else counts,
             factors="auto" if factors is None else factors, n_shuffles=n_shuffles, rng=seed,
-            n_jobs=n_jobs,
+            prior=inputs.prior(), n_jobs=n_jobs,
         )  # fmt: skip
 
-    produce(job, tables, out, overwrite)
+    produce(job, inputs.files, out, overwrite)
 
 
 def demo(out: Out = Path("edgewise-demo"), seed: Seed = 0, overwrite: Overwrite = False) -> None:

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 import typer
 
 import edgewise as ew
-from edgewise.cli.options import Group, Jobs, Out, Overwrite, Seed, Tables
+from edgewise.cli.inputs import Inputs, with_inputs
+from edgewise.cli.options import Jobs, Out, Overwrite, Seed
 from edgewise.cli.output import produce
 
 
@@ -23,14 +24,14 @@ _ESTIMATORS = {
 }
 
 
+@with_inputs
 def fit(
-    tables: Tables,
+    inputs: Inputs,
     out: Out,
     method: Annotated[Method, typer.Option(case_sensitive=False)] = Method.jewel,
     alpha: Annotated[
         str, typer.Option(help="A number, or one of auto, aic, bic, ebic, cv and stars.")
     ] = "auto",
-    group: Group = None,
     heterogeneity: Annotated[
         float | None, typer.Option(help="jewel: from 0, one graph for all, to 1, groups apart.")
     ] = None,
@@ -61,7 +62,6 @@ def fit(
     overwrite: Overwrite = False,
 ) -> None:
     """Fit one estimator to the data as they are, with no tests."""
-    from edgewise.data.reading import read
 
     settings = {
         "heterogeneity": heterogeneity, "hub_weights": hub_weights,
@@ -71,13 +71,13 @@ def fit(
         "tol": tol,
     }  # fmt: skip
     estimator = _estimator(method, _number_or_name(alpha), settings)
-    estimator.set_params(random_state=seed, n_jobs=n_jobs)
+    estimator.set_params(prior=inputs.prior(), random_state=seed, n_jobs=n_jobs)
 
     def job() -> ew.Result:
-        data = read(tables, group=group)
+        data = inputs.read()
         return ew.Result.of_estimator(estimator.fit(data), data)
 
-    produce(job, tables, out, overwrite)
+    produce(job, inputs.files, out, overwrite)
 
 
 def _number_or_name(text: str) -> float | str:

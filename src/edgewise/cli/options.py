@@ -5,15 +5,6 @@ from typing import Annotated
 
 import typer
 
-Tables = Annotated[
-    list[Path],
-    typer.Argument(
-        metavar="TABLE...", help="One table, or one for each group.", show_default=False
-    ),
-]
-Group = Annotated[
-    str | None, typer.Option(metavar="COLUMN", help="The column that holds each sample's group.")
-]
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results in DIR.")]
 Seed = Annotated[int, typer.Option(min=0, help="Seeds all that is random.")]
