@@ -76,3 +76,25 @@ def test_fit_differential_names_the_subtraction(table, tmp_path, capsys):
     assert run("fit", table, "--group", "group", *arguments, "--out", tmp_path) == 0
     assert "g1 - g2, g3 - g2" in capsys.readouterr().out
     assert "weight_g3 - g2" in ew.load(tmp_path).edges
+
+
+def test_analyze_takes_its_design_and_priors_from_files(table, tmp_path, capsys):
+    frame = pd.read_csv(table).assign(
+        age=[20 + i % 37 for i in range(240)], subject=list(range(80)) * 3
+    )
+    frame.to_csv(tmp_path / "data.csv", index=False)
+    (tmp_path / "sets.gmt").write_text(
+        "early\t\t" + "\t".join(f"v{j}" for j in range(1, 11)) + "\n"
+    )
+    (tmp_path / "known.csv").write_text("source,target\nv24,v25\n")
+    assert run(
+        "analyze", tmp_path / "data.csv", "--group", "group", "--covariates", "age", "--pairs",
+        "subject", "--gene-sets", tmp_path / "sets.gmt", "--within-pathways", "--prior-edges",
+        tmp_path / "known.csv", "--out", tmp_path / "o",
+    ) == 0  # fmt: skip
+    said = capsys.readouterr().out
+    assert all(words in said for words in ("25 variables", "age (numeric)", "80 subjects"))
+    edges = ew.load(tmp_path / "o").edges
+    allowed = {f"v{j}" for j in range(1, 11)}
+    assert all(pair <= allowed or pair == {"v24", "v25"} for pair in pairs(edges))
+    assert len(edges) >= 9

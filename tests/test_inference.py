@@ -68,7 +68,7 @@ def test_shuffles_stay_within_pairs_and_move_lone_blocks_whole():
 
 
 def test_hub_weights_find_more_of_a_hub_and_are_solved_exactly():
-    data = ew.simulate.scale_free(300, power=1.5, rng=0)
+    data = ew.simulate.scale_free(500, power=1.5, rng=0)
     plain, hubs = (ew.Jewel(hub_weights=flag).fit(data.X, data.y) for flag in (False, True))
     f1 = [ew.simulate.score(fit.network_, data.truth).f1 for fit in (plain, hubs)]
     assert f1[1] > 1.4 * f1[0]

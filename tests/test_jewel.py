@@ -147,3 +147,18 @@ def test_hard_problems_get_a_certificate(case):
     }[case]
     fit = ew.Jewel(alpha).fit(table)
     assert jewel_breach([table], fit) <= fit.tol
+
+
+@pytest.mark.parametrize("between", [True, False])
+def test_pathways_lighten_or_confine_the_edges(between):
+    tables = correlated(WIDE, 9, seed=4)
+    tables[0][:, 1] = np.nan
+    pathways = {"one": [0, 1, 2, 3, "absent"], "other": [2, 3, 7]}
+    prior = ew.Prior(pathways=pathways, between_pathways=between, edges=[(5, 8)], edge_weight=0.2)
+    weights = np.full((9, 9), 1.0 if between else np.inf)
+    weights[:4, :4] = weights[[2, 3], 7] = 0.5
+    weights[5, 8] = 0.2
+    expected = jewel_minimum(tables, 0.1, jewel_parts(3), weights)
+    fit = ew.Jewel(0.1, prior=prior, tol=TIGHT).fit(tables)
+    assert fit.objective_ == pytest.approx(expected, abs=1e-6)
+    assert ew.Jewel(prior=prior).fit(tables).kkt_violation_ <= 1e-4

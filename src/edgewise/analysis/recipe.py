@@ -48,7 +48,8 @@ def analyze(
     ----------
     X, y
         A table of samples by variables with a group label for each sample; or a list or dict of
-        tables, one a group. NaN is a missing cell.
+        tables, one a group; or what `read` returns. For a DataFrame or AnnData, `y` may name a
+        column. NaN is a missing cell.
     fdr : float
         The false discovery rate, for links and for differences.
     reference : group label, optional
@@ -62,6 +63,7 @@ def analyze(
         The site or batch of each sample. Its means are removed, and shuffles respect it.
     prior : Prior, optional
         Weights for the penalised fit. Edges selected only because of it are marked `from_prior`.
+        Forbidden pairs are not tested either.
     heterogeneity : float from 0 to 1
         Lets the penalised fit hold edges in single groups; see `Jewel`.
     normal_scores : bool
@@ -79,13 +81,17 @@ def analyze(
     """
     n_shuffles = _check_settings(fdr, normal_scores, counts, factors, n_shuffles)
     n_threads, (for_draws, for_shuffles) = thread_count(n_jobs), np.random.default_rng(rng).spawn(2)
-    data = _dataset(X, y, covariates, pairs, clusters)
+    n_rows = getattr(X, "shape", [0])[0]
+    named = [
+        name for given in (covariates, pairs, clusters) for name in column_names(given, n_rows)
+    ]
+    data = as_dataset(X, y, keep=named if hasattr(X, "columns") or hasattr(X, "obs") else ())
     baseline = None if reference is None else reference_index(reference, data.groups)
     known = sample_columns(covariates, data, "covariates")
     subjects, sites = (
         _labels(*given, data) for given in [(pairs, "pairs"), (clusters, "clusters")]
     )
-    named = list(known)
+    adjusted_for = list(known)
     if sites is not None:
         known.insert(known.shape[1], "clusters", pd.Categorical(sites), allow_duplicates=True)
     data = _noting_design(data, subjects, sites)
@@ -96,13 +102,16 @@ def analyze(
             data, known, ranked=normal_scores, counts=counts, factors=factors, rng=for_draws,
             n_threads=n_threads,
         )  # fmt: skip
+        if prior is not None:
+            study = replace(study, allowed=prior.weights(data.variables).allowed_or_not())
         fit, p = jewel.fit_summary(study.summary).network_, len(data.variables)
         blocks = sites if subjects is None else subjects
         differences = find_differences(study, blocks, n_shuffles=n_shuffles, rng=for_shuffles)
-        keys = np.union1d(pair_keys(fit, p), pair_keys(differences or fit, p))
+        graph = study.with_closest(fit)
+        keys = np.union1d(pair_keys(graph, p), pair_keys(differences or fit, p))
         first, second = np.divmod(keys, p)
-        links = find_links(study, first, second, fit, subjects)
-        correlations = study.correlations(first, second, of_both_ends(fit, first, second))
+        links = find_links(study, first, second, graph, subjects)
+        correlations = study.correlations(first, second, of_both_ends(graph, first, second))
         edges = edge_table(keys, fit, correlations, links, differences, baseline, fdr)
         if prior is not None:
             plain = replace(jewel, prior=None).fit_summary(study.summary).network_
@@ -113,7 +122,7 @@ def analyze(
     nodes = node_table(data.variables, edges, differences, fdr)
     figures = tally(edges, links, differences, study.summary.moments.n_samples, fdr)
     settings = {
-        "fdr": fdr, "reference": reference, "covariates": named,
+        "fdr": fdr, "reference": reference, "covariates": adjusted_for,
         "pairs": pairs is not None, "clusters": clusters is not None, "prior": prior is not None,
         "heterogeneity": heterogeneity, "normal_scores": normal_scores, "counts": counts,
         "factors": factors, "n_shuffles": n_shuffles, "seed": rng,
@@ -137,15 +146,6 @@ def _check_settings(
     if n_shuffles is None:
         return min(max(math.ceil(3 / fdr - 1e-9) - 1, 29), 999)
     return check_count("n_shuffles", n_shuffles, 1)
-
-
-def _dataset(X: Any, y: Any, *described: Any) -> Dataset:
-    """The data, with any columns of a DataFrame that a setting names taken out as annotations."""
-    if not isinstance(X, pd.DataFrame):
-        return as_dataset(X, y)
-    names = [name for given in described for name in column_names(given, len(X)) if name in X]
-    data = as_dataset(X.drop(columns=names), y)
-    return replace(data, annotations=X[list(dict.fromkeys(names))]) if names else data
 
 
 def _labels(given: Any, setting: str, data: Dataset) -> Ints | None:

@@ -23,7 +23,7 @@ class Factors(NamedTuple):
 
 
 def hidden_factors(data: Dataset, count: int | None, rng: np.random.Generator) -> Factors:
-    """The first `count` principal components, or without a count those that look like hidden factors.
+    """The first `count` principal components or, without a count, those that look like factors.
 
     They are found in all groups together, so that they do not depend on the labels. A hub also
     makes a leading component, but one that it follows far more closely than any other variable.

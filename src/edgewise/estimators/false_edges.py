@@ -31,7 +31,7 @@ class FalseEdges:
         )
         weights = np.r_[weights, plain, plain * np.where(values > 0, values, np.inf)]
         apart = (listed[0] != listed[1]).astype(float)
-        counts = np.r_[counts, -apart, apart]
+        counts = np.r_[np.r_[counts, -apart] * (not penalty.weights.only_listed), apart]
 
         n_groups = len(n_samples)
         shared = (penalty.measured[:n_groups, first] & penalty.measured[:n_groups, second]).T

@@ -1,6 +1,6 @@
 """What is known of the network beforehand, as weights on the penalty."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,8 @@ from edgewise.runtime.errors import EdgewiseError, check_number, listing
 from edgewise.runtime.typing import Floats, Ints
 from edgewise.solvers.penalty import Weights
 
+_MOST_PATHWAY_PAIRS = 20_000_000
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Prior:
@@ -19,8 +21,8 @@ class Prior:
 
     All that is given is multiplied together, and what is not mentioned has weight 1. Pairs are
     unordered. An *edge list* is a sequence of name pairs, or a DataFrame whose first two columns
-    hold the names. `degrees` and `edges` often come from a database, so names that the data lack
-    are passed over there; anywhere else they are an error.
+    hold the names. `degrees`, `edges` and `pathways` often come from a database, so names that the
+    data lack are passed over there; anywhere else they are an error.
 
     Parameters
     ----------
@@ -33,6 +35,9 @@ class Prior:
         not store are 1.
     edges : edge list
         Known links, which get the weight `edge_weight`.
+    pathways : mapping from names to lists of variables
+        Pairs that share a pathway get the weight `pathway_weight`. Unless `between_pathways`, all
+        other pairs are forbidden, but for those that another setting names.
     forbidden, unpenalized : edge list
         Pairs that are never linked, and pairs that always are.
     """
@@ -42,6 +47,9 @@ class Prior:
     pair_weights: Any = None
     edges: Any = None
     edge_weight: float = 0.5
+    pathways: Mapping[Any, Collection[Any]] | None = None
+    pathway_weight: float = 0.5
+    between_pathways: bool = True
     forbidden: Any = None
     unpenalized: Any = None
 
@@ -53,7 +61,12 @@ class Prior:
         nodes = nodes * degree_weights(_per_node(self.degrees, variables, "degrees", 0.0))
 
         check_number("edge_weight", self.edge_weight, 0)
+        check_number("pathway_weight", self.pathway_weight, 0)
+        if not (self.between_pathways or self.pathways):
+            raise EdgewiseError("between_pathways=False needs the pathways.")
+        within = _within_pathways(self.pathways, variables)
         listed = [
+            (within, np.full(len(within), float(self.pathway_weight))),
             _pair_weights(self.pair_weights, variables),
             _uniform(self.edges, variables, "edges", self.edge_weight, strict=False),
             _uniform(self.forbidden, variables, "forbidden", np.inf),
@@ -66,7 +79,7 @@ class Prior:
         for key in keys[np.isnan(values)][:1]:
             pair = listing(variables[list(divmod(key, len(variables)))])
             raise EdgewiseError(f"The pair {pair} is both forbidden and unpenalised.")
-        return Weights(nodes, keys, values)
+        return Weights(nodes, keys, values, only_listed=not self.between_pathways)
 
 
 def resolve(prior: Prior | None, variables: pd.Index) -> Weights:
@@ -138,6 +151,25 @@ def _uniform(
     keys = np.empty(0, np.int64) if table.empty else _pair_keys(table, variables, setting, strict)
     keys = np.unique(keys[keys >= 0])
     return keys, np.full(len(keys), float(weight))
+
+
+def _within_pathways(pathways: Mapping[Any, Collection[Any]] | None, variables: pd.Index) -> Ints:
+    """The keys of the pairs that share a pathway."""
+    if not pathways:
+        return np.empty(0, np.int64)
+    names = [name for members in pathways.values() for name in members]
+    places = _positions(names, variables, "pathways", strict=False)
+    owners = np.arange(len(pathways)).repeat([len(members) for members in pathways.values()])
+    known, p = places >= 0, len(variables)
+    if min(np.square(np.bincount(owners[known])).sum(), p * p) / 2 > _MOST_PATHWAY_PAIRS:
+        raise EdgewiseError(
+            f"These pathways hold over {_MOST_PATHWAY_PAIRS:,} pairs of the variables. Name fewer "
+            "pathways, or smaller ones."
+        )
+    shape = p, len(pathways)
+    membership = sparse.csr_array((np.ones(known.sum()), (places[known], owners[known])), shape)
+    first, second = sparse.triu(membership @ membership.T, 1).coords
+    return first.astype(np.int64) * p + second
 
 
 def _pair_weights(given: Any, variables: pd.Index) -> tuple[Ints, Floats]:

@@ -6,10 +6,11 @@ import numpy as np
 
 from edgewise.data.covariates import residualize
 from edgewise.inference.evidence import link_evidence, q_values
-from edgewise.inference.neighbors import of_the_quieter_end, stronger_than_itself
+from edgewise.inference.neighbors import nothing, of_the_quieter_end, stronger_than_itself
 from edgewise.inference.study import Study
 from edgewise.network import Network
 from edgewise.runtime.typing import Bools, Floats, Ints
+from edgewise.solvers.partial import Given
 
 # The evidence that keeps an edge among the neighbours: a p-value of 0.1.
 _NEEDED = 2.3
@@ -29,11 +30,7 @@ def find_links(
     Pairs that are not listed count as tested and not significant, so choosing the candidates
     from the same data cannot lower a q-value.
     """
-    # Strong links draw their neighbours into the fit. Given all those, a true link would vanish.
-    needed = link_evidence(
-        study.correlations(graph.first, graph.second, stronger_than_itself(graph))
-    )
-    graph = graph.where(needed > _NEEDED)
+    graph = _without_echoes(study, graph)
     correlations = study.correlations(first, second, of_the_quieter_end(graph, first, second))
     dependence = None
     if subjects is not None:
@@ -45,6 +42,19 @@ def find_links(
     evidence = link_evidence(correlations, dependence)
     p_values, n_pairs = np.maximum(np.exp(-evidence), 1e-300), count_pairs(graph.measured)
     return LinkTests(p_values, q_values(evidence, n_pairs * p_values), n_pairs)
+
+
+def _without_echoes(study: Study, graph: Network) -> Network:
+    """The graph less the edges that more strongly correlated ones explain.
+
+    The leaves of a strong hub enter the fit as each other's neighbours. Given all of those, their
+    true links to the hub would vanish.
+    """
+
+    def evidence(given: Given) -> Floats:
+        return link_evidence(study.correlations(graph.first, graph.second, given))
+
+    return graph.where(evidence(stronger_than_itself(graph, evidence(nothing(graph)))) > _NEEDED)
 
 
 def count_pairs(measured: Bools) -> int:

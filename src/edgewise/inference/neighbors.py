@@ -10,7 +10,8 @@ from edgewise.solvers.partial import Given
 
 def ranked_neighbors(graph: Network, importance: Floats | None = None) -> Incidence:
     """Each node's neighbours, from its most important edge down; by default the strongest."""
-    order = _by_importance(graph, importance)
+    importance = np.square(graph.weights).sum(axis=1) if importance is None else importance
+    order = np.argsort(-importance, kind="stable")
     return Incidence.of(graph.first[order], graph.second[order], len(graph.variables))
 
 
@@ -19,13 +20,14 @@ def of_both_ends(graph: Network, first: Ints, second: Ints) -> Given:
     return Given(ranked_neighbors(graph), _degrees(graph, first, second), alike=True)
 
 
-def stronger_than_itself(graph: Network) -> Given:
+def nothing(graph: Network) -> Given:
+    """For the plain correlations of the graph's own edges."""
+    return in_common(graph)._replace(common=False)
+
+
+def stronger_than_itself(graph: Network, strength: Floats) -> Given:
     """For the graph's own edges: the stronger edges at the end where fewer outrank it."""
-    neighbors = ranked_neighbors(graph)
-    places = np.empty((graph.n_edges, 2), np.int64)
-    places.flat[neighbors.end] = np.arange(2 * graph.n_edges)
-    places[_by_importance(graph)] = places.copy()
-    reach = places - neighbors.starts[np.column_stack([graph.first, graph.second])]
+    neighbors, reach = _outranking(graph, strength, strength)
     return Given(neighbors, reach * (reach <= reach[:, ::-1]), alike=False, common=False)
 
 
@@ -51,19 +53,18 @@ def in_common_or_changed(graph: Network, evidence: Floats, clear: float) -> Give
 
     Such an edge changes the variance of its ends, and so the correlations of the edges beside it.
     """
-    neighbors = ranked_neighbors(graph, evidence)
-    ranks = np.searchsorted(np.sort(-evidence), -np.maximum(evidence, clear))
-    # Entries are sorted by node and then by rank, so one search counts those that outrank an edge.
+    return Given(*_outranking(graph, evidence, np.maximum(evidence, clear)), alike=True)
+
+
+def _outranking(graph: Network, importance: Floats, bars: Floats) -> tuple[Incidence, Ints]:
+    """The neighbours by importance, and how many at each end of each edge are above its bar."""
+    neighbors, ranks = ranked_neighbors(graph, importance), np.sort(-importance).searchsorted(-bars)
+    # Entries are sorted by node and then by rank, so one search counts them all.
     nodes = np.arange(len(graph.variables)).repeat(np.diff(neighbors.starts))
     keys = nodes * graph.n_edges + neighbors.end // 2
     ends = np.column_stack([graph.first, graph.second])
     reach = keys.searchsorted(ends * graph.n_edges + ranks[:, None]) - neighbors.starts[ends]
-    return Given(neighbors, reach, alike=True)
-
-
-def _by_importance(graph: Network, importance: Floats | None = None) -> Ints:
-    importance = np.square(graph.weights).sum(axis=1) if importance is None else importance
-    return np.argsort(-importance, kind="stable")
+    return neighbors, reach
 
 
 def _degrees(graph: Network, first: Ints, second: Ints) -> Ints:

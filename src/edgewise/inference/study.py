@@ -32,6 +32,8 @@ class Study:
     ranked: bool = True  #: whether values are normal scores within each group
     robust: bool = False  #: whether tests allow for samples of unequal spread
     n_threads: int = 1
+    #: The weights of the screening fit: 1, or infinite for pairs that the user rules out.
+    allowed: Weights | None = None
 
     def regrouped(self, members: list[Ints]) -> "Study":
         """The study as it would be with other groups. It runs beside others, in one thread."""
@@ -48,7 +50,8 @@ class Study:
             members=[self.data.members[k] for k in groups],
         )  # fmt: skip
         observed = None if self.observed is None else self.observed[:, variables]
-        return replace(self, data=data, observed=observed)
+        allowed = self.allowed and self.allowed.among(variables)
+        return replace(self, data=data, observed=observed, allowed=allowed)
 
     @cached_property
     def summary(self) -> Summary:
@@ -62,13 +65,34 @@ class Study:
     @cached_property
     def screen(self) -> Network:
         """A generous joint fit, whose alpha depends on the sample sizes alone."""
-        moments, p = self.summary.moments, len(self.data.variables)
-        everyone = np.ones((1, moments.n_groups), bool)
-        penalty = Penalty.joint(everyone, np.ones(1), moments.measured, Weights(np.ones(p)))
-        alpha = FalseEdges(penalty, moments.n_samples).alpha_for(_SCREEN_FALSE_EDGES * p)
-        return (
-            NodewiseModel(self.summary, penalty, _SCREEN_TOL, self.n_threads).solve(alpha).network
+        model, alpha = self._screening()
+        return model.solve(alpha).network
+
+    def with_closest(self, graph: Network) -> Network:
+        """`graph` and each variable's closest correlate.
+
+        The joint penalty prefers links between equals, and so can miss those to a strong hub.
+        """
+        model, alpha = self._screening()
+        closest, p = model.closest_pairs(alpha), len(graph.variables)
+        new = ~np.isin(closest.first * p + closest.second, graph.first * p + graph.second)
+        return replace(
+            graph,
+            **{
+                name: np.concatenate([getattr(graph, name), getattr(closest, name)[new]])
+                for name in ("first", "second", "weights", "present")
+            },
         )
+
+    def _screening(self) -> tuple[NodewiseModel, float]:
+        moments, p = self.summary.moments, len(self.data.variables)
+        everyone, weights = (
+            np.ones((1, moments.n_groups), bool),
+            self.allowed or Weights(np.ones(p)),
+        )
+        penalty = Penalty.joint(everyone, np.ones(1), moments.measured, weights)
+        alpha = FalseEdges(penalty, moments.n_samples).alpha_for(_SCREEN_FALSE_EDGES * p)
+        return NodewiseModel(self.summary, penalty, _SCREEN_TOL, self.n_threads), alpha
 
     def correlations(self, first: Ints, second: Ints, given: Given) -> PartialCorrelations:
         """Each group's partial correlations of some pairs."""

@@ -10,7 +10,7 @@ are a sum of *parts*, each of which covers some components and costs
 One part of one pair is a *block*: the unit that is zero or not, and that the solvers update.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -28,15 +28,29 @@ class Weights:
     nodes: Floats  #: (p,) positive
     keys: Ints = field(default_factory=lambda: np.empty(0, np.int64))  #: i * p + j, i <= j, sorted
     values: Floats = field(default_factory=lambda: np.empty(0))
+    only_listed: bool = False  #: whether the pairs that are not listed are forbidden
 
     def of(self, first: Ints, second: Ints) -> Floats:
         """The weights of the pairs (first, second), in either order."""
         weights = self.nodes[first] * self.nodes[second]
-        if len(self.keys):
-            keys = np.minimum(first, second) * len(self.nodes) + np.maximum(first, second)
-            places = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
-            weights *= np.where(self.keys[places] == keys, self.values[places], 1.0)
-        return weights
+        unlisted = np.inf if self.only_listed else 1.0
+        if not len(self.keys):
+            return weights * unlisted
+        keys = np.minimum(first, second) * len(self.nodes) + np.maximum(first, second)
+        places = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
+        return weights * np.where(self.keys[places] == keys, self.values[places], unlisted)
+
+    def allowed_or_not(self) -> "Weights":
+        """These weights with all but the forbidden ones set to 1."""
+        values = np.where(self.values == np.inf, np.inf, 1.0)
+        return replace(self, nodes=np.ones_like(self.nodes), values=values)
+
+    def among(self, kept: Bools) -> "Weights":
+        """The weights of some nodes only."""
+        (first, second), places = self.listed, np.cumsum(kept) - 1
+        both = kept[first] & kept[second]
+        keys = places[first[both]] * kept.sum() + places[second[both]]
+        return replace(self, nodes=self.nodes[kept], keys=keys, values=self.values[both])
 
     @cached_property
     def listed(self) -> tuple[Ints, Ints]:

@@ -56,6 +56,7 @@ class _Rules(NamedTuple):
     held_part: Ints
     directed: bool
     diagonal: bool
+    only_listed: bool
 
 
 class Scanner:
@@ -132,7 +133,7 @@ class Scanner:
             gradient.rows, position, penalty.members, self._part_scale, self._node_scale[order],
             measured.astype(np.float32), self._listed, self._listed_scale,
             Incidence.of(held.first, held.second, p, penalty.directed), held.part,
-            penalty.directed, penalty.diagonal,
+            penalty.directed, penalty.diagonal, penalty.weights.only_listed,
         )  # fmt: skip
 
 
@@ -172,7 +173,7 @@ def _collect(
         row = rules.position[node]
         start = r if top == left and not rules.directed else 0
         _squared_levels(tile, r, start, row, left, rules, squares, counts)
-        _apply_exceptions(node, left, rules, squares)
+        _apply_exceptions(node, left, rules, squares, counts)
         for part in range(n_parts):
             row_floor = floors[row]
             for c in range(unsigned(start), unsigned(width)):
@@ -218,20 +219,24 @@ def _squared_levels(
 
 
 @inlined
-def _apply_exceptions(node: int, left: int, rules: _Rules, squares: Singles) -> None:
+def _apply_exceptions(
+    node: int, left: int, rules: _Rules, squares: Singles, spare: Singles
+) -> None:
     """Rescale the pairs of a row that have weights of their own, and strike out those held."""
-    listed, held = rules.listed, rules.held
+    listed, held, width = rules.listed, rules.held, squares.shape[1]
+    entries = range(listed.starts[node], listed.starts[node + 1])
+    for part in range(len(squares) if len(entries) or rules.only_listed else 0):
+        for c in range(width):
+            spare[c] = squares[part, c]
+            squares[part, c] = np.float32(-1) if rules.only_listed else spare[c]
+        for entry in entries:
+            c = rules.position[listed.neighbor[entry]] - left
+            if 0 <= c < width:
+                scale = rules.listed_scale[listed.end[entry] // 2]
+                squares[part, c] = spare[c] * scale if scale else np.float32(-1)
     c = rules.position[node] - left
-    if 0 <= c < squares.shape[1] and not rules.diagonal:
-        for part in range(len(squares)):
-            squares[part, c] = -1
-    for entry in range(listed.starts[node], listed.starts[node + 1]):
-        c = rules.position[listed.neighbor[entry]] - left
-        twin = listed.neighbor[entry] == node and listed.end[entry] % 2 == 1
-        if 0 <= c < squares.shape[1] and not twin:
-            scale = rules.listed_scale[listed.end[entry] // 2]
-            for part in range(len(squares)):
-                squares[part, c] = squares[part, c] * scale if scale else np.float32(-1)
+    for part in range(len(squares) if 0 <= c < width and not rules.diagonal else 0):
+        squares[part, c] = -1
     for entry in range(held.starts[node], held.starts[node + 1]):
         c = rules.position[held.neighbor[entry]] - left
         if 0 <= c < squares.shape[1]:
