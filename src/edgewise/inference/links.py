@@ -12,8 +12,9 @@ from edgewise.network import Network
 from edgewise.runtime.typing import Bools, Floats, Ints
 from edgewise.solvers.partial import Given
 
-# The evidence that keeps an edge among the neighbours: a p-value of 0.1.
-_NEEDED = 2.3
+# An edge is an echo if stronger ones leave less than this share of its evidence, and less than
+# that of a p-value of 0.001.
+_SHARE_LEFT, _ENOUGH_LEFT = 0.25, 7.0
 
 
 class LinkTests(NamedTuple):
@@ -54,7 +55,9 @@ def _without_echoes(study: Study, graph: Network) -> Network:
     def evidence(given: Given) -> Floats:
         return link_evidence(study.correlations(graph.first, graph.second, given))
 
-    return graph.where(evidence(stronger_than_itself(graph, evidence(nothing(graph)))) > _NEEDED)
+    plain = evidence(nothing(graph))
+    left = evidence(stronger_than_itself(graph, plain))
+    return graph.where(left > np.minimum(_SHARE_LEFT * plain, _ENOUGH_LEFT))
 
 
 def count_pairs(measured: Bools) -> int:

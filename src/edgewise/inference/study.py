@@ -76,13 +76,7 @@ class Study:
         model, alpha = self._screening()
         closest, p = model.closest_pairs(alpha), len(graph.variables)
         new = ~np.isin(closest.first * p + closest.second, graph.first * p + graph.second)
-        return replace(
-            graph,
-            **{
-                name: np.concatenate([getattr(graph, name), getattr(closest, name)[new]])
-                for name in ("first", "second", "weights", "present")
-            },
-        )
+        return graph.joined(closest.where(new))
 
     def _screening(self) -> tuple[NodewiseModel, float]:
         moments, p = self.summary.moments, len(self.data.variables)

@@ -96,6 +96,12 @@ class Network:
             present=self.present[keep],
         )  # fmt: skip
 
+    def joined(self, other: "Network") -> "Network":
+        """These edges and those of `other`, which has none of them and is otherwise alike."""
+        first, second = np.r_[self.first, other.first], np.r_[self.second, other.second]
+        weights, present = np.r_[self.weights, other.weights], np.r_[self.present, other.present]
+        return replace(self, first=first, second=second, weights=weights, present=present)
+
     def adjacency(self, *, weighted: bool = False) -> sparse.csr_array:
         """The symmetric p x p matrix with a one, or the weight, at each edge."""
         values = self._mean_weights() if weighted else np.ones(self.n_edges)
