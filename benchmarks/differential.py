@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 import edgewise as ew
 from benchmarks.harness import (
@@ -20,15 +21,29 @@ from benchmarks.harness import (
     row,
 )  # fmt: skip
 from benchmarks.proximal_gradient import proximal_gradient
+from edgewise.runtime.threads import thread_count
 
 RULES = ("auto", "aic", "bic", "ebic", "cv")
 FIRST_SEED = 5000
 
 
 def run(quick: bool) -> None:
-    header("Data", "Scale", "Alphas", "Edges", "edgewise", "Baseline", "Ratio", "Baseline's excess")
-    simulation = ew.simulate.diner(rng=FIRST_SEED)
-    _race("dineR's, p = 500", simulation.X, simulation.y, standardize=False, count=15)
+    header(
+        "Data",
+        "Scale",
+        "Alphas",
+        "Edges",
+        "Threads",
+        "edgewise",
+        "Baseline",
+        "Ratio",
+        "Baseline's excess",
+    )
+    for seed in range(FIRST_SEED, FIRST_SEED + (1 if quick else 3)):
+        simulation = ew.simulate.diner(rng=seed)
+        for n_threads in 1, 2:
+            with threadpool_limits(n_threads):
+                _race("dineR's, p = 500", simulation.X, simulation.y, standardize=False, count=15)
     if not quick and (prostate := real_data("prostate")):
         _race("prostate", *prostate, standardize=False, count=20)
         _race("prostate", *prostate, standardize=True, count=6)
@@ -58,7 +73,7 @@ def _race(name: str, X: pd.DataFrame, y: pd.Series, standardize: bool, count: in
     finished = reached[last] <= goals[last]
     row(
         name, "correlation" if standardize else "covariance", len(path),
-        f"{path[-1].network_.n_edges:,}", duration(ours),
+        f"{path[-1].network_.n_edges:,}", thread_count(None), duration(ours),
         duration(theirs) + ("" if finished else f", stopped at alpha {last + 1}"),
         f"{'' if finished else 'over '}{theirs / ours:.0f}",
         f"{reached[last] - objectives[last]:.1e}",

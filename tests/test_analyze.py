@@ -282,3 +282,9 @@ def test_basal_and_luminal_tumours_differ():
     X, y = real_data("brca")
     two = y.isin(["Basal", "LumA"])
     assert len(differences(ew.analyze(X[two], y[two]))) >= 25
+
+
+def test_what_would_not_fit_in_memory_is_refused_at_once(monkeypatch):
+    monkeypatch.setattr("edgewise.data.limits.available_bytes", lambda: 10**7)
+    with pytest.raises(ew.EdgewiseError, match=r"100 samples of 5,000 variables.*--most-variable"):
+        ew.analyze(np.zeros((100, 5000)))

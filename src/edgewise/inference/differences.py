@@ -15,6 +15,7 @@ from edgewise.runtime.typing import Bools, Floats, Ints, Seed
 _NOTABLE = 3.0
 # Shuffles need this many variables that all their groups measure, if that many can be had.
 _LEAST_SHARED = 50
+_VALUES_AT_ONCE = 50_000_000
 # Evidence of a change that is clear enough to allow for in the edges beside it.
 _CLEAR = 12.0
 
@@ -55,9 +56,13 @@ def find_differences(
     discount = np.log(comparable.sum() / 2) / 2
     observed = _weigh(study.restricted(np.arange(len(measured)), comparable), discount)
     source = study.restricted(groups, shared)
+    at_once = shuffles_at_once(source.data.values.size, study.n_threads)
+    threads_each = study.n_threads // at_once
 
     def by_chance(_: int, stream: np.random.Generator) -> tuple[Ints, Ints, int, float]:
-        null = _weigh(source.regrouped(shuffle(source.data.members, stream, blocks)), discount)
+        null = _weigh(
+            source.regrouped(shuffle(source.data.members, stream, blocks), threads_each), discount
+        )
         return (
             _reaching(null.pairs, observed.pairs), _reaching(null.variables, observed.variables),
             len(null.pairs), null.variables.sum(),
@@ -66,7 +71,7 @@ def find_differences(
     pairs, variables = np.zeros(len(observed.pairs)), np.zeros(len(observed.variables))
     sizes, totals = [], []
     for on_pairs, on_variables, size, total in resample(
-        by_chance, n_shuffles, rng=rng, n_jobs=study.n_threads, description="Shuffling the groups"
+        by_chance, n_shuffles, rng=rng, n_jobs=at_once, description="Shuffling the groups"
     ):
         pairs, variables = pairs + on_pairs, variables + on_variables
         sizes.append(size)
@@ -86,6 +91,11 @@ def find_differences(
         _calibrate(observed.pairs, pairs, sum(sizes), n_shuffles, scale), Calibrated(*by_variable),
         (1 + as_large) / (1 + n_shuffles),
     )  # fmt: skip
+
+
+def shuffles_at_once(n_values: int, n_threads: int) -> int:
+    """Each shuffle holds its own copy of the data, so large ones share the threads instead."""
+    return int(np.clip(_VALUES_AT_ONCE // n_values, 1, n_threads))
 
 
 def _weigh(study: Study, discount: float) -> _Evidence:

@@ -44,15 +44,17 @@ def intervals(correlations: PartialCorrelations) -> tuple[Floats, Floats]:
     return np.tanh(transformed - margin), np.tanh(transformed + margin)
 
 
-def q_values(evidence: Floats, expected: Floats) -> Floats:
+def q_values(evidence: Floats, expected: Floats, *, wary: bool = False) -> Floats:
     """The least false discovery rate at which each test is called.
 
     `expected` is, for each test, how many true nulls should have at least its evidence.
+    If `wary`, the rate of R calls is raised by a share 1 / R, since one or two are what pure noise
+    gives.
     """
     order = np.argsort(evidence)
     as_strong = len(evidence) - evidence[order].searchsorted(evidence[order])
     rates = np.empty(len(evidence))
-    rates[order] = np.minimum.accumulate(expected[order] / as_strong)
+    rates[order] = np.minimum.accumulate(expected[order] / as_strong * (1 + wary / as_strong))
     return np.minimum(rates, 1)
 
 

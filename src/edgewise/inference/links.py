@@ -42,7 +42,7 @@ def find_links(
         dependence = np.where(np.eye(usable.shape[1], dtype=bool), 1, 0.99 * dependence)
     evidence = link_evidence(correlations, dependence)
     p_values, n_pairs = np.maximum(np.exp(-evidence), 1e-300), count_pairs(graph.measured)
-    return LinkTests(p_values, q_values(evidence, n_pairs * p_values), n_pairs)
+    return LinkTests(p_values, q_values(evidence, n_pairs * p_values, wary=True), n_pairs)
 
 
 def _without_echoes(study: Study, graph: Network) -> Network:

@@ -35,10 +35,11 @@ class Study:
     #: The weights of the screening fit: 1, or infinite for pairs that the user rules out.
     allowed: Weights | None = None
 
-    def regrouped(self, members: list[Ints]) -> "Study":
-        """The study as it would be with other groups. It runs beside others, in one thread."""
+    def regrouped(self, members: list[Ints], n_threads: int) -> "Study":
+        """The study as it would be with other groups."""
         data = self.data.regrouped(members)
-        return replace(self, data=normal_scores(data) if self.ranked else data, n_threads=1)
+        data = normal_scores(data, n_threads=n_threads) if self.ranked else data
+        return replace(self, data=data, n_threads=n_threads)
 
     def restricted(self, groups: Ints, variables: Bools) -> "Study":
         """Some groups and variables only."""

@@ -91,7 +91,7 @@ def _minimize(
     for _ in range(n_steps):
         if breach <= tol:
             break
-        momentum = age / (age + 3)
+        momentum = age / (age + 1)
         trial = _proximal_step(
             entries, previous, product, previous_product, momentum, target, thresholds, diagonal,
             stiffness,
