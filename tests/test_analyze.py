@@ -1,8 +1,12 @@
 """`analyze` on designs whose right answer is known."""
 
+import contextlib
+
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from oracles import pairs, real_data
 from scipy import stats
 
@@ -174,11 +178,12 @@ def test_the_same_subjects_twice_are_not_twice_the_evidence():
     assert runs_with_any(differences, make) <= 3
 
 
-def test_missing_cells_cost_no_rows_and_make_no_differences():
+@pytest.mark.parametrize("ranked", [True, False])
+def test_missing_cells_cost_no_rows_and_make_no_differences(ranked):
     def make(rng):
         one, other = np.split(ew.simulate.strong(30, 300, 1, rng=rng).X.to_numpy(copy=True), 2)
         one[rng.random(one.shape) < 0.02] = other[rng.random(other.shape) < 0.15] = np.nan
-        return ew.analyze([one, other])
+        return ew.analyze([one, other], normal_scores=ranked)
 
     result = make(np.random.default_rng(0))
     assert "300 samples" in result.summary
@@ -288,3 +293,26 @@ def test_what_would_not_fit_in_memory_is_refused_at_once(monkeypatch):
     monkeypatch.setattr("edgewise.data.limits.available_bytes", lambda: 10**7)
     with pytest.raises(ew.EdgewiseError, match=r"100 samples of 5,000 variables.*--most-variable"):
         ew.analyze(np.zeros((100, 5000)))
+
+
+@given(
+    sizes=st.lists(st.sampled_from([4, 7, 40]), min_size=1, max_size=4),
+    p=st.sampled_from([2, 5, 25]),
+    spoil=st.sampled_from(
+        [
+            lambda X: X.round(),
+            lambda X: np.where(X > 0.5, np.nan, X),
+            lambda X: np.exp(2 * X).round(),
+            lambda X: X[:, np.arange(X.shape[1]) // 2],
+            lambda X: X + 5 * X[:, :1],
+        ]
+    ),
+    ranked=st.booleans(),
+)
+def test_odd_data_give_a_result_or_a_clear_error(sizes, p, spoil, ranked):
+    X = spoil(np.random.default_rng(p).normal(size=(sum(sizes), p)))
+    y = np.arange(len(sizes)).repeat(sizes)
+    with contextlib.suppress(ew.EdgewiseError):
+        result = ew.analyze(X, y, normal_scores=ranked, n_shuffles=2)
+        assert result.edges[["p_value", "q_value"]].notna().all(axis=None)
+        assert "nan" not in result.summary

@@ -59,6 +59,11 @@ def prepare(
             f"{len(found.shares)} hidden factor(s), with {found.shares.sum():.0%} of the variance, "
             "moved many variables at once and were removed."
         )
+    if all(np.nan_to_num(residuals.values[rows]).any(axis=0).sum() < 2 for rows in data.members):
+        raise EdgewiseError(
+            "The covariates and hidden factors explain the variables entirely, so nothing is left "
+            "to link. Leave the covariates out, or set factors to 0."
+        )
     robust = counts or tied or _spread_varies(residuals)
     if robust:
         data = data.noting("Values are tied or unevenly spread, so tests use robust variances.")

@@ -47,10 +47,15 @@ class Dataset:
         """Each group less its own means and, if `scale`, over its own standard deviations."""
         values = np.zeros_like(self.values)
         for rows in self.members:
-            centred = self.values[rows] - self.values[rows[0]]
-            centred -= centred.mean(axis=0)
-            scales = centred.std(axis=0) if scale else 1
-            values[rows] = centred / np.where(scales == 0, 1, scales)
+            centred = self.values[rows]
+            seen = ~np.isnan(centred)
+            counts = np.maximum(seen.sum(axis=0), 1)
+            centred -= np.fmax.reduce(centred, initial=np.nan)  # Leaves a constant exactly zero.
+            centred -= centred.sum(axis=0, where=seen) / counts
+            if scale:
+                scales = np.sqrt(np.square(centred).sum(axis=0, where=seen) / counts)
+                centred /= np.where(scales == 0, 1, scales)
+            values[rows] = centred
         return replace(self, values=values)
 
     def pooled(self) -> "Dataset":

@@ -121,11 +121,12 @@ class DTraceModel(Model):
     def alpha_max(self) -> float:
         self._start = None  # A path starts from zero.
         try:
-            return self._unit * max(solver.alpha_max() for solver in self._solvers)
+            highest = max(solver.alpha_max() for solver in self._solvers)
         except NoMinimum:
             raise NoMinimumError(
                 "The unpenalised edges alone have no minimum; free fewer."
             ) from None
+        return self._unit * highest if highest > 1e-12 else 0.0  # Less is rounding.
 
     def solve(self, alpha: float) -> DTraceSolution:
         differences = []
