@@ -1,7 +1,13 @@
-"""Large fits, in scans and in memory. Each runs in a process of its own, data included."""
+"""Large jobs, in scans and in memory. Each runs in a process of its own, data included."""
+
+import tempfile
+import time
+from contextlib import redirect_stdout, suppress
+from pathlib import Path
 
 import edgewise as ew
 from benchmarks.harness import (
+    DATA,
     best_time,
     duration,
     header,
@@ -11,15 +17,25 @@ from benchmarks.harness import (
     row,
     scan_seconds,
 )  # fmt: skip
+from edgewise.cli import main
 
 
 def run(quick: bool) -> None:
-    header("Data", "Job", "Edges", "Threads", "Time", "Scans", "Peak memory")
-    cases = [(20_000, 0.3), ("prostate", 0.44)] + ([] if quick else [(100_000, 0.3)])
-    for source, alpha in cases:
-        for n_threads in (2,) if source == 100_000 else (1, 2):
-            if cells := in_new_process(_fit, source, alpha, n_threads):
-                row(*cells)
+    header("Data", "Job", "Found", "Threads", "Time", "Scans", "Peak memory")
+    jobs = [(_fit, *case, n) for case in [(20_000, 0.3), ("prostate", 0.44)] for n in (1, 2)]
+    if not quick:
+        jobs += [(_fit, 100_000, 0.3, 2), (_differential_path, 50_000), (_analyze_tree, 20_000)]
+        jobs += [(_analyze_real, name) for name in ("prostate", "ovarian_studies_full")]
+    for job in jobs:
+        if cells := in_new_process(*job):
+            row(*cells)
+
+
+def _cells(
+    data: str, job: str, found: str, n_threads: int, seconds: float, shape: tuple[int, int]
+) -> tuple:
+    peak, scans = peak_gigabytes(), seconds / scan_seconds(*shape, n_threads)
+    return data, job, found, n_threads, duration(seconds), f"{scans:.3g}", f"{peak:.2f} GB"
 
 
 def _fit(source: int | str, alpha: float, n_threads: int) -> tuple | None:
@@ -31,8 +47,48 @@ def _fit(source: int | str, alpha: float, n_threads: int) -> tuple | None:
     jewel = ew.Jewel(alpha, n_jobs=n_threads)
     jewel.fit(data[0].iloc[:, :3500], data[1])  # Loads the kernels.
     seconds, fit = best_time(lambda: jewel.fit(*data), seconds=5, most=3)
-    peak, scans = peak_gigabytes(), seconds / scan_seconds(*data[0].shape, n_threads)
-    return (
-        source, f"Jewel({alpha})", f"{fit.network_.n_edges:,}", n_threads, duration(seconds),
-        f"{scans:.2f}", f"{peak:.2f} GB",
-    )  # fmt: skip
+    found = f"{fit.network_.n_edges:,} edges"
+    return _cells(source, f"Jewel({alpha})", found, n_threads, seconds, data[0].shape)
+
+
+def _differential_path(p: int) -> tuple:
+    data = ew.simulate.tree(p, 100, 2, flips=50, rng=p)
+    seconds, path = best_time(lambda: ew.DifferentialNetwork(n_jobs=2).path(data.X, data.y))
+    found = f"{len(path)} alphas, to {path[-1].network_.n_edges:,} edges"
+    return _cells(
+        f"tree, p = {p:,}, n = 100", "DifferentialNetwork path", found, 2, seconds, data.X.shape
+    )
+
+
+def _command(table: Path) -> tuple[float, ew.Result]:
+    """The time of `edgewise analyze` from the file to the report, and its result."""
+    with tempfile.TemporaryDirectory() as out:
+        start = time.perf_counter()
+        with redirect_stdout(None), suppress(SystemExit):
+            main(["analyze", str(table), "--group", "group", "--n-jobs", "2", "--out", out])
+        return time.perf_counter() - start, ew.load(out)
+
+
+def _analyze_tree(p: int) -> tuple:
+    data = ew.simulate.tree(p, 200, 3, flips=50, rng=p + 1)
+    with tempfile.TemporaryDirectory() as folder:
+        data.y.to_frame().join(data.X.round(4)).to_csv(table := Path(folder, "tree.csv"))
+        seconds, result = _command(table)
+    edges = result.edges
+    links = ew.simulate.score(edges[edges["q_value"] <= 0.1], data.truth)
+    flips = ew.simulate.score(edges[edges["q_difference"] <= 0.1], data.differences)
+    found = (
+        f"recall {links.recall:.3f}, false share {links.false_share:.3f}; "
+        f"{flips.tp} of 50 flips, {flips.fp} false"
+    )
+    return _cells(f"tree, p = {p:,}", "analyze", found, 2, seconds, data.X.shape)
+
+
+def _analyze_real(name: str) -> tuple | None:
+    if not (table := DATA / f"{name}.csv.gz").exists():
+        return None
+    seconds, result = _command(table)
+    figures, data = result.run["figures"], result.run["data"]
+    found = f"{figures['links']:,} links, {figures['differences']:,} differences"
+    shape = sum(data["samples"].values()), data["variables"]
+    return _cells(name, "analyze", found, 2, seconds, shape)

@@ -6,13 +6,12 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from edgewise.analysis.forecast import require_room
 from edgewise.data.counts import library_sizes, look_like_counts
 from edgewise.data.covariates import curves, design_matrix, is_numeric, residualize
 from edgewise.data.dataset import Dataset
 from edgewise.data.factors import hidden_factors
-from edgewise.data.limits import require_memory
 from edgewise.data.ranks import normal_scores
-from edgewise.inference.differences import shuffles_at_once
 from edgewise.inference.imputation import draw_gaps, fill_from_design
 from edgewise.inference.study import Study
 from edgewise.runtime.errors import EdgewiseError, listing
@@ -28,7 +27,7 @@ def prepare(
     factors: int | Literal["auto"], rng: np.random.Generator, n_threads: int,
 ) -> Study:  # fmt: skip
     data.require_size(LEAST_SAMPLES, "a test of a correlation")
-    _require_room(data, n_threads)
+    require_room(data, n_threads)
     data.require_finite(allow_missing=True)
     data, gaps, tied = _set_aside(data)
     design = design_matrix(covariates, data)
@@ -69,17 +68,6 @@ def prepare(
         data = data.noting("Values are tied or unevenly spread, so tests use robust variances.")
     study = Study(data, design, None, ranked, robust, n_threads)
     return _impute(study, gaps, rng) if gaps.any() else study
-
-
-def _require_room(data: Dataset, n_threads: int) -> None:
-    n, p = data.values.shape
-    # Measured peaks, in bytes a value. Tall data are fitted through their small Gram matrices.
-    first, each_more = (40, 24) if data.n_samples.mean() > max(p, 300) else (80, 50)
-    require_memory(
-        n * p * (first + each_more * (shuffles_at_once(n * p, n_threads) - 1)),
-        f"Analysing {n:,} samples of {p:,} variables",
-        "Take fewer with --most-variable, --variables or --groups, or subsample.",
-    )
 
 
 def _set_aside(data: Dataset) -> tuple[Dataset, Bools, bool]:

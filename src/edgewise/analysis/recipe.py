@@ -2,13 +2,19 @@
 
 import math
 from collections.abc import Hashable
+from contextlib import ExitStack
 from dataclasses import replace
+from os import PathLike
+from pathlib import Path
 from typing import Any, Literal
 
+import joblib
 import numpy as np
 import pandas as pd
 
+from edgewise import __version__
 from edgewise.analysis.findings import in_words, tally
+from edgewise.analysis.forecast import announce
 from edgewise.analysis.preparation import prepare
 from edgewise.analysis.result import Result, describe
 from edgewise.analysis.tables import edge_table, node_table, pair_keys, significant
@@ -19,6 +25,8 @@ from edgewise.estimators.differential import reference_index
 from edgewise.inference.differences import find_differences
 from edgewise.inference.links import find_links
 from edgewise.inference.neighbors import of_both_ends
+from edgewise.runtime.checkpoints import keeping
+from edgewise.runtime.cluster import using
 from edgewise.runtime.errors import EdgewiseError, check_choice, check_count, check_number
 from edgewise.runtime.threads import serial_blas, thread_count
 from edgewise.runtime.typing import Ints, Seed
@@ -41,6 +49,8 @@ def analyze(
     n_shuffles: int | None = None,
     rng: Seed = 0,
     n_jobs: int | None = -1,
+    scheduler: Any = None,
+    checkpoints: str | PathLike[str] | None = None,
 ) -> Result:
     """Find which variables are directly linked, which links differ between groups, and how surely.
 
@@ -78,6 +88,10 @@ def analyze(
         Seeds the shuffles, and the draws of missing cells, library sizes and factors.
     n_jobs : int
         Threads; -1 for every core. The result does not depend on it.
+    scheduler : address or dask.distributed.Client, optional
+        Runs the shuffles on a Dask cluster, with the same result.
+    checkpoints : folder, optional
+        Keeps finished steps there, so that the same call carries on after an interruption.
     """
     n_shuffles = _check_settings(fdr, normal_scores, counts, factors, n_shuffles)
     n_threads, (for_draws, for_shuffles) = thread_count(n_jobs), np.random.default_rng(rng).spawn(2)
@@ -97,13 +111,20 @@ def analyze(
     data = _noting_design(data, subjects, sites)
     jewel = Jewel(hub_weights=True, heterogeneity=heterogeneity, prior=prior, n_jobs=n_threads)
 
-    with serial_blas:
+    with serial_blas, using(scheduler), ExitStack() as stack:
+        if checkpoints is not None:
+            identity = (
+                __version__, data.values, data.members, data.variables, known, subjects, prior,
+                heterogeneity, normal_scores, counts, factors, for_draws, for_shuffles,
+            )  # fmt: skip
+            stack.enter_context(keeping(Path(checkpoints), joblib.hash(identity)))
         study = prepare(
             data, known, ranked=normal_scores, counts=counts, factors=factors, rng=for_draws,
             n_threads=n_threads,
         )  # fmt: skip
         if prior is not None:
             study = replace(study, allowed=prior.weights(data.variables).allowed_or_not())
+        announce(study, n_shuffles)
         fit, p = jewel.fit_summary(study.summary).network_, len(data.variables)
         blocks = sites if subjects is None else subjects
         differences = find_differences(study, blocks, n_shuffles=n_shuffles, rng=for_shuffles)

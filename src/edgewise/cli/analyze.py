@@ -44,9 +44,20 @@ def analyze(
     n_shuffles: Annotated[int | None, typer.Option(help="By default 3 / fdr - 1.")] = None,
     seed: Seed = 0,
     n_jobs: Jobs = -1,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run the shuffles on.")
+    ] = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Find the links, test which differ between groups, and say how sure each answer is."""
+    """Find the links, test which differ between groups, and say how sure each answer is.
+
+    After an interruption, the same command carries on from the steps that it had finished.
+    """
+    from edgewise.runtime.checkpoints import discard
+
+    # Beside a new folder, so that it still appears whole or not at all.
+    folder = out.resolve()
+    unfinished = (folder if folder.exists() else folder.parent) / f".{folder.name}-unfinished"
 
     def job() -> ew.Result:
         known = names(covariates)
@@ -56,10 +67,11 @@ def analyze(
             clusters=clusters, heterogeneity=heterogeneity, normal_scores=normal_scores,
             counts="auto" if counts is None else counts,
             factors="auto" if factors is None else factors, n_shuffles=n_shuffles, rng=seed,
-            prior=inputs.prior(), n_jobs=n_jobs,
+            prior=inputs.prior(), n_jobs=n_jobs, scheduler=scheduler, checkpoints=unfinished,
         )  # fmt: skip
 
     produce(job, inputs.files, out, overwrite)
+    discard(unfinished)
 
 
 def demo(out: Out = Path("edgewise-demo"), seed: Seed = 0, overwrite: Overwrite = False) -> None:

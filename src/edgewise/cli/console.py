@@ -1,10 +1,11 @@
 """Messages and progress bars. Users' text is never read as markup or as terminal codes."""
 
+import logging
 import re
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from edgewise.runtime.progress import showing
 
@@ -27,7 +28,13 @@ def working() -> Iterator[None]:
 
     console = Console(stderr=True)
     bars = Progress(console=console, transient=True, disable=not console.is_terminal)
-    with warnings.catch_warnings(), showing(bars):
+    logger = logging.getLogger("edgewise")
+    with warnings.catch_warnings(), showing(bars), ExitStack() as stack:
+        # Made inside `showing`, whose standard error writes above the bars.
+        logger.addHandler(handler := logging.StreamHandler())
+        stack.callback(logger.removeHandler, handler)
+        stack.callback(logger.setLevel, logger.level)
+        logger.setLevel(logging.INFO)
         warnings.showwarning = lambda message, *_, **__: complain(str(message), "Warning")
         yield
 

@@ -21,7 +21,7 @@ def average_ranks(table: Floats) -> Floats:
     """Ranks from 1 within each column. Ties share their mean rank, and NaN stays NaN."""
     columns = np.array(table.T, order="C")
     # NumPy's vectorised sort does not take NaN.
-    _rank_in_place(columns, np.argsort(np.nan_to_num(columns, nan=np.inf), axis=1))
+    _rank_in_place(columns, np.argsort(np.fmin(columns, np.inf), axis=1))
     return columns.T
 
 
@@ -42,7 +42,12 @@ def normal_scores(data: Dataset, method: ScoreMethod = "shrinkage", n_threads: i
 
     def transform(piece: tuple[Ints, slice]) -> None:
         ranks = average_ranks(data.values[piece])
-        scores[piece] = scores_of_ranks(ranks, np.isfinite(ranks).sum(axis=0), method)
+        n, counts = len(ranks), np.isfinite(ranks).sum(axis=0)
+        if (counts < n).any():
+            scores[piece] = scores_of_ranks(ranks, counts, method)
+        else:  # Ranks are whole or half, so the few quantiles are made once.
+            quantiles = scores_of_ranks(np.arange(2, 2 * n + 1) / 2, counts[:1], method)
+            scores[piece] = quantiles.take((2 * ranks.T - 2).astype(np.intp)).T
 
     p = len(data.variables)
     pieces = [

@@ -13,6 +13,7 @@ from edgewise.estimators.base import NetworkEstimator
 from edgewise.estimators.model import Solution
 from edgewise.estimators.nodewise import NodewiseModel
 from edgewise.estimators.prior import resolve
+from edgewise.runtime.checkpoints import next_shelf
 from edgewise.runtime.errors import EdgewiseError, check_choice, check_number, listing
 from edgewise.runtime.typing import Bools
 from edgewise.solvers.penalty import Penalty
@@ -78,9 +79,11 @@ class Jewel(NetworkEstimator):
         penalty = Penalty.joint(parts, factors, summary.moments.measured, weights)
         check_choice("hub_weights", self.hub_weights, (True, False))
         if self.hub_weights:
-            pilot = NodewiseModel(summary, penalty, _PILOT_TOL, n_threads)
-            nodes = pilot.hub_weights(self._density_cap(pilot))
-            penalty = replace(penalty, weights=replace(weights, nodes=nodes))
+            shelf = next_shelf()
+            if (kept := shelf.get()) is None:
+                pilot = NodewiseModel(summary, penalty, _PILOT_TOL, n_threads)
+                shelf.put(kept := [pilot.hub_weights(self._density_cap(pilot))])
+            penalty = replace(penalty, weights=replace(weights, nodes=kept[0]))
         return NodewiseModel(summary, penalty, self.tol, n_threads)
 
     def _auto(self, model: NodewiseModel, data: Dataset | None, n_threads: int) -> Solution:

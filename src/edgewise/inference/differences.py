@@ -1,6 +1,7 @@
 """Does a link differ? Evidence from the groups, judged against the same from shuffled labels."""
 
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -50,16 +51,17 @@ def find_differences(
     """Test the pairs of the screening fit, each variable, and the whole. None if nothing can be."""
     measured = study.summary.moments.measured
     comparable = measured.sum(axis=0) >= 2
-    groups, shared = _shufflable(measured)
+    groups, shared = shufflable(measured)
     if shared.sum() < 2:
         return None
     discount = np.log(comparable.sum() / 2) / 2
     observed = _weigh(study.restricted(np.arange(len(measured)), comparable), discount)
-    source = study.restricted(groups, shared)
+    # A copy without the fits made so far, which a cluster would otherwise be sent.
+    source = replace(study.restricted(groups, shared))
     at_once = shuffles_at_once(source.data.values.size, study.n_threads)
     threads_each = study.n_threads // at_once
 
-    def by_chance(_: int, stream: np.random.Generator) -> tuple[Ints, Ints, int, float]:
+    def by_chance(_: int, stream: np.random.Generator) -> tuple[Any, ...]:
         null = _weigh(
             source.regrouped(shuffle(source.data.members, stream, blocks), threads_each), discount
         )
@@ -71,10 +73,15 @@ def find_differences(
     pairs, variables = np.zeros(len(observed.pairs)), np.zeros(len(observed.variables))
     sizes, totals = [], []
     for on_pairs, on_variables, size, total in resample(
-        by_chance, n_shuffles, rng=rng, n_jobs=at_once, description="Shuffling the groups"
+        by_chance,
+        n_shuffles,
+        rng=rng,
+        n_jobs=at_once,
+        description="Shuffling the groups",
+        resumable=True,
     ):
         pairs, variables = pairs + on_pairs, variables + on_variables
-        sizes.append(size)
+        sizes.append(int(size))
         totals.append(total)
 
     # Shuffles of part of the data stand for the whole, in proportion to the tests they make.
@@ -136,7 +143,7 @@ def _calibrate(
     return Calibrated(evidence, expected, p_values, q)
 
 
-def _shufflable(measured: Bools) -> tuple[Ints, Bools]:
+def shufflable(measured: Bools) -> tuple[Ints, Bools]:
     """Groups that can exchange samples, and the variables that all of them measure.
 
     These are all the groups unless they share too few variables; then the odd ones are left out.

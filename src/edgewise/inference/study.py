@@ -20,6 +20,8 @@ from edgewise.solvers.penalty import Penalty, Weights
 # The screening fit lets in this many false edges a variable. Only its graph is used, so a rough
 # solution serves.
 _SCREEN_FALSE_EDGES, _SCREEN_TOL = 0.5, 1e-2
+# In groups this large, ranking a shuffle again would barely change its normal scores.
+_FINELY_RANKED = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +40,8 @@ class Study:
     def regrouped(self, members: list[Ints], n_threads: int) -> "Study":
         """The study as it would be with other groups."""
         data = self.data.regrouped(members)
-        data = normal_scores(data, n_threads=n_threads) if self.ranked else data
+        if self.ranked and data.n_samples.min() < _FINELY_RANKED:
+            data = normal_scores(data, n_threads=n_threads)
         return replace(self, data=data, n_threads=n_threads)
 
     def restricted(self, groups: Ints, variables: Bools) -> "Study":

@@ -1,34 +1,49 @@
 """The one runner for resampling: folds, shuffles and subsamples."""
 
 from collections.abc import Callable, Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed
 
+from edgewise.runtime.checkpoints import Shelf, next_shelf
+from edgewise.runtime.cluster import active_client, run_on
 from edgewise.runtime.progress import track
 from edgewise.runtime.threads import serial_blas, thread_count
 from edgewise.runtime.typing import Seed
 
 Outcome = TypeVar("Outcome")
+Task = Callable[[int, np.random.Generator], Outcome]
 
 
 def resample(
-    task: Callable[[int, np.random.Generator], Outcome],
-    count: int,
-    *,
-    rng: Seed,
-    n_jobs: int | None,
-    description: str,
-) -> Iterator[Outcome]:
+    task: Task[Outcome], count: int, *, rng: Seed, n_jobs: int | None, description: str,
+    resumable: bool = False,
+) -> Iterator[Outcome]:  # fmt: skip
     """Yield `task(index, stream)` for each index below `count`, in order.
 
-    Each task has a random stream of its own, so the answers do not depend on `n_jobs`. Outcomes
-    are yielded as they arrive, for the caller to summarise and drop. Tasks run in threads unless
-    `joblib.parallel_config` names another back end.
+    Each task has a random stream of its own, so the answers do not depend on where it runs: in
+    threads, on another of joblib's back ends, or on a Dask cluster. Outcomes are yielded as they
+    arrive, for the caller to summarise and drop. Those of a `resumable` task are lists of arrays,
+    which are kept if the run keeps checkpoints.
     """
-    streams = np.random.default_rng(rng).spawn(count)
-    parallel = Parallel(thread_count(n_jobs), prefer="threads", return_as="generator")
+    shelf = next_shelf() if resumable else Shelf()
+    done = {index for index in range(count) if shelf.get(index) is not None}
+    jobs = [job for job in enumerate(np.random.default_rng(rng).spawn(count)) if job[0] not in done]
+    if client := active_client():
+        fresh = run_on(client, _run, task, jobs)
+    else:
+        parallel = Parallel(thread_count(n_jobs), prefer="threads", return_as="generator")
+        fresh = parallel(delayed(_run)(task, *job) for job in jobs)
+
+    for index in track(range(count), description, count):
+        outcome: Any = shelf.get(index) if index in done else next(fresh)
+        if index not in done:
+            shelf.put(outcome, index)
+        yield outcome
+    next(fresh, None)  # Lets the back end wind down.
+
+
+def _run(task: Task[Outcome], index: int, stream: np.random.Generator) -> Outcome:
     with serial_blas:
-        outcomes = parallel(delayed(serial_blas(task))(*job) for job in enumerate(streams))
-        yield from track(outcomes, description, count)
+        return task(index, stream)
