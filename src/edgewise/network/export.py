@@ -27,6 +27,11 @@ def write_graphml(nodes: pd.DataFrame, edges: pd.DataFrame, path: Path) -> None:
     nx.write_graphml(to_networkx(_for_xml(nodes), _for_xml(edges)), path)
 
 
+def spelled(text: object) -> str:
+    """Spell out the control characters that XML cannot hold."""
+    return _NOT_XML.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
 def _records(table: pd.DataFrame) -> list[dict[Hashable, Any]]:
     names, cells = list(table), table.astype(object).where(table.notna(), None)
     return [
@@ -36,11 +41,6 @@ def _records(table: pd.DataFrame) -> list[dict[Hashable, Any]]:
 
 
 def _for_xml(table: pd.DataFrame) -> pd.DataFrame:
-    """Spell out the control characters that XML cannot hold."""
-
-    def spelled(cell: object) -> str:
-        return _NOT_XML.sub(lambda match: ascii(match[0])[1:-1], str(cell))
-
     text = table.select_dtypes(exclude=["number", "bool"])
     cleaned = {name: column.map(spelled, na_action="ignore") for name, column in text.items()}
     return table.assign(**cleaned).rename(columns=spelled)
