@@ -4,32 +4,38 @@ from itertools import chain
 
 import networkx as nx
 import numpy as np
+import pandas as pd
+from scipy import sparse
 
+from edgewise.network.louvain import louvain
 from edgewise.runtime.typing import Ints
 
 # Girvan and Newman's method takes time in the cube of the graph's size.
 _MOST_EDGES_TO_CUT = 80
-# Louvain stops at a level that gains less modularity than this.
-_LEAST_GAIN = 1e-4
 
 
-def find_modules(graph: nx.Graph, size: int, rng: np.random.Generator) -> tuple[Ints, float, str]:
-    """The module of each of `size` variables, the modularity, and the name of the method.
-
-    `graph` holds the linked variables, by position. Modules count from 1, the largest first; a
-    variable with no link has 0.
-    """
-    modules = np.zeros(size, np.int64)
-    if not graph:
-        return modules, 0.0, "none"
-    if graph.number_of_edges() <= _MOST_EDGES_TO_CUT:
-        cuts = chain([list(nx.connected_components(graph))], nx.community.girvan_newman(graph))
-        best = max(cuts, key=lambda parts: nx.community.modularity(graph, parts))
-        method = "edge betweenness"
+def find_modules(adjacency: sparse.csr_array, rng: np.random.Generator) -> tuple[Ints, float, str]:
+    """Each variable's module, from 1 for the largest; the modularity; and the method's name."""
+    if adjacency.nnz <= 2 * _MOST_EDGES_TO_CUT:
+        labels, method = _cut_by_betweenness(adjacency), "edge betweenness"
     else:
-        seed = int(rng.integers(2**32))
-        best = nx.community.louvain_communities(graph, threshold=_LEAST_GAIN, seed=seed)
-        method = "Louvain"
-    for number, members in enumerate(sorted(best, key=lambda part: (-len(part), min(part))), 1):
-        modules[list(members)] = number
-    return modules, nx.community.modularity(graph, best), method
+        labels, method = louvain(adjacency, rng), "Louvain"
+    labels = pd.factorize(labels)[0]
+    ranks = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))
+    return ranks[labels] + 1, _modularity(adjacency, labels), method
+
+
+def _modularity(adjacency: sparse.csr_array, labels: Ints) -> float:
+    tails, heads = labels[np.array(adjacency.nonzero())]
+    return float(np.mean(tails == heads) - np.square(np.bincount(tails) / len(tails)).sum())
+
+
+def _cut_by_betweenness(adjacency: sparse.csr_array) -> Ints:
+    """Remove the most central edge again and again, and keep the split of highest modularity."""
+    graph = nx.from_scipy_sparse_array(adjacency)
+    splits = chain([list(nx.connected_components(graph))], nx.community.girvan_newman(graph))
+    best = max(splits, key=lambda parts: nx.community.modularity(graph, parts))
+    labels = np.empty(len(graph), np.int64)
+    for number, members in enumerate(best):
+        labels[list(members)] = number
+    return labels

@@ -128,7 +128,7 @@ def compare(
 
     def allowed(keys: Ints) -> Bools:
         held = [(covered[:, keys // p] & covered[:, keys % p]).any(axis=0) for covered in coverage]
-        return held[0] & held[1]
+        return np.all(held, axis=0)
 
     held = [keys[allowed(keys)] for keys in (_keys(network, names) for network in networks)]
     either = np.union1d(*held)

@@ -37,14 +37,14 @@ def shortest_paths(
     turn = np.empty(p, np.int64)
     turn[order] = np.arange(p) - (sizes.cumsum() - sizes)[components[order]]
 
-    ends, (through, length, furthest) = adjacency.nonzero(), np.zeros((3, p))
+    (tails, heads), (through, length, furthest) = adjacency.nonzero(), np.zeros((3, p))
     for current in range(n_rounds):
         distance = _search(adjacency, np.flatnonzero(turn == current))
-        through += _dependencies(*ends, distance)
+        through += _dependencies(tails, heads, distance)
         length += distance.clip(min=0)
         furthest = np.maximum(furthest, distance)
     # A search from the most remote variable tightens the bound, and makes it exact on a tree.
-    diameter = max(furthest.max(), _search(adjacency, furthest.argmax(keepdims=True)).max())
+    diameter = max(furthest.max(), _search(adjacency, furthest.argmax(0, keepdims=True)).max())
 
     others = sizes[components] - 1
     n_seen = np.minimum(others + 1, n_rounds) - (turn < n_rounds)

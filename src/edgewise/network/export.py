@@ -1,14 +1,16 @@
 """Networks for other programs."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from pathlib import Path
 from typing import Any
+from xml.sax.saxutils import escape, quoteattr
 
 import networkx as nx
 import pandas as pd
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_GRAPHML_TYPES = {"b": "boolean", "i": "long", "u": "long", "f": "double"}
 
 
 def to_networkx(nodes: pd.DataFrame, edges: pd.DataFrame) -> nx.Graph:
@@ -23,8 +25,19 @@ def to_networkx(nodes: pd.DataFrame, edges: pd.DataFrame) -> nx.Graph:
 
 
 def write_graphml(nodes: pd.DataFrame, edges: pd.DataFrame, path: Path) -> None:
-    """Write the graph of `to_networkx` as GraphML, which Cytoscape and Gephi open."""
-    nx.write_graphml(to_networkx(_for_xml(nodes), _for_xml(edges)), path)
+    """Write the graph of `to_networkx` as GraphML, which Cytoscape and Gephi open.
+
+    It goes out line by line; NetworkX would first build a tree with an object for every cell.
+    """
+    node_keys, node_lines = _elements("node", nodes, {"id": "variable"})
+    edge_keys, edge_lines = _elements("edge", edges, {"source": "source", "target": "target"})
+    with path.open("w", encoding="utf-8") as file:
+        file.write('<?xml version="1.0" encoding="utf-8"?>\n')
+        file.write('<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n')
+        file.writelines([*node_keys, *edge_keys, '<graph edgedefault="undirected">\n'])
+        file.writelines(node_lines)
+        file.writelines(edge_lines)
+        file.write("</graph>\n</graphml>\n")
 
 
 def spelled(text: object) -> str:
@@ -40,7 +53,30 @@ def _records(table: pd.DataFrame) -> list[dict[Hashable, Any]]:
     ]
 
 
-def _for_xml(table: pd.DataFrame) -> pd.DataFrame:
-    text = table.select_dtypes(exclude=["number", "bool"])
-    cleaned = {name: column.map(spelled, na_action="ignore") for name, column in text.items()}
-    return table.assign(**cleaned).rename(columns=spelled)
+def _elements(
+    tag: str, table: pd.DataFrame, identity: dict[str, str]
+) -> tuple[list[str], Iterator[str]]:
+    """The declaration of each column that is not part of a row's `identity`, and the rows."""
+    keys, cells = [], []
+    for number, (name, column) in enumerate(table.drop(columns=[*identity.values()]).items()):
+        key, kind = f"{tag}{number}", _GRAPHML_TYPES.get(column.dtype.kind, "string")
+        keys.append(
+            f'<key id="{key}" for="{tag}" attr.name={quoteattr(spelled(name))} '
+            f'attr.type="{kind}"/>\n'
+        )
+        cells.append(_data(key, kind, column))
+    openings = [_attributes(attribute, table[name]) for attribute, name in identity.items()]
+    return keys, (
+        f"<{tag}{''.join(row[: len(identity)])}>{''.join(row[len(identity) :])}</{tag}>\n"
+        for row in zip(*openings, *cells, strict=True)
+    )
+
+
+def _attributes(attribute: str, column: pd.Series) -> Iterator[str]:
+    return (f" {attribute}={quoteattr(spelled(cell))}" for cell in column.tolist())
+
+
+def _data(key: str, kind: str, column: pd.Series) -> Iterator[str]:
+    for cell, known in zip(column.tolist(), column.notna().tolist(), strict=True):
+        text = escape(spelled(cell), {"\r": "&#13;"}) if kind == "string" else str(cell).lower()
+        yield f'<data key="{key}">{text}</data>' if known else ""

@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -17,6 +16,8 @@ from edgewise.runtime.typing import Bools, Floats, Ints, Seed
 
 _SAMPLED = ("betweenness", "closeness", "mean_path", "diameter")
 _LEAST_HUB_DEGREE = 3
+# Each step of PageRank shrinks its error by the damping factor.
+_DAMPING, _PAGERANK_STEPS = 0.85, 150
 
 
 class Measures(NamedTuple):
@@ -56,9 +57,11 @@ def measure(
     components = connected_components(adjacency, directed=False)[1]
     sizes, paths = np.bincount(components), shortest_paths(adjacency, components, stream)
     triangles, wedges = _triangles(adjacency, degrees), degrees * (degrees - 1) / 2
-    graph = nx.Graph()
-    graph.add_edges_from(np.transpose(sparse.triu(adjacency).nonzero()).tolist())
-    modules, modularity, method = find_modules(graph, p, stream)
+    modules, pagerank, modularity, method = np.zeros(p, np.int64), np.zeros(p), 0.0, "none"
+    if len(linked := np.flatnonzero(degrees)):
+        core = adjacency[linked][:, linked]
+        modules[linked], modularity, method = find_modules(core, stream)
+        pagerank[linked] = _pagerank(core, degrees[linked])
     nodes = pd.DataFrame(
         {
             "variable": names,
@@ -69,9 +72,7 @@ def measure(
             "clustering": triangles / np.maximum(wedges, 1),
             "betweenness": paths.betweenness,
             "closeness": paths.closeness,
-            "pagerank": pd.Series(
-                nx.pagerank(graph, tol=1e-9 / p, max_iter=500), range(p), float
-            ).fillna(0),
+            "pagerank": pagerank,
         }
     )
     overall = {
@@ -101,6 +102,13 @@ def _triangles(adjacency: sparse.csr_array, degrees: Ints) -> Floats:
     upward = sparse.triu(adjacency[order][:, order], format="csr")
     outer, upper = (upward @ upward) * upward, (upward.T @ upward) * upward
     return (outer.sum(axis=1) + outer.sum(axis=0) + upper.sum(axis=1))[np.argsort(order)]
+
+
+def _pagerank(adjacency: sparse.csr_array, degrees: Ints) -> Floats:
+    rank = even = np.full(len(degrees), 1 / len(degrees))
+    for _ in range(_PAGERANK_STEPS):
+        rank = _DAMPING * (adjacency @ (rank / degrees)) + (1 - _DAMPING) * even
+    return rank
 
 
 def _hubs(degrees: Ints) -> Bools:
