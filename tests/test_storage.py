@@ -46,7 +46,7 @@ def test_a_full_disk_leaves_what_was_there(result, tmp_path, monkeypatch):
 
     result.save(tmp_path)
     before = contents(tmp_path)
-    monkeypatch.setattr(storage, "write_graphml", fail)
+    monkeypatch.setattr(ew, "write_report", fail)
     for folder in (tmp_path, tmp_path / "new"):
         with pytest.raises(ew.EdgewiseError, match="No space left"):
             result.save(folder, overwrite=True)

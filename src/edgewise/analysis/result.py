@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from html import escape
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+import edgewise
 from edgewise.analysis import storage
+from edgewise.analysis.estimates import Estimates
 from edgewise.data.dataset import Dataset
 from edgewise.estimators import DifferentialNetwork, NetworkEstimator
+from edgewise.network import Network, measure
+from edgewise.network.export import write_graphml
+
+_NOTEBOOK_ROWS = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -22,6 +29,18 @@ class Result:
     nodes: pd.DataFrame
     #: What `run.json` holds: the data's shape and hash, the settings, the decisions and a summary.
     run: dict[str, Any]
+
+    @classmethod
+    def of_tables(
+        cls, edges: pd.DataFrame, nodes: pd.DataFrame, run: dict[str, Any], fit: Network
+    ) -> "Result":
+        """A result with the measures of its network added, and what each group of `fit` lacks."""
+        if not fit.measured.all():
+            covered = zip(run["groups"], fit.measured, strict=True)
+            nodes = nodes.assign(**{f"measured_{group}": has for group, has in covered})
+        overall, by_variable = measure(cls(edges, nodes, run))
+        nodes = nodes.assign(**by_variable.drop(columns="variable"))
+        return cls(edges, nodes, run | {"network": overall})
 
     @classmethod
     def of_estimator(cls, estimator: NetworkEstimator, data: Dataset) -> "Result":
@@ -38,7 +57,23 @@ class Result:
         run = describe(
             data, method, estimator.get_params(), estimator, findings, {"selected": network.n_edges}
         )
-        return cls(network.edges.assign(selected=True), nodes, run)
+        return cls.of_tables(network.edges.assign(selected=True), nodes, run, network)
+
+    @property
+    def network(self) -> Network:
+        """The significant edges; or, from a single fit, all that it selected."""
+        columns = [f"measured_{group}" for group in self.run["groups"]]
+        return self.estimates.network(
+            self.nodes.reindex(columns=columns, fill_value=True).to_numpy(bool).T
+        )
+
+    @property
+    def estimates(self) -> Estimates:
+        """`edges` as arrays of edges by groups."""
+        run, variables = self.run, pd.Index(self.nodes["variable"]).rename(None)
+        fdr, reference = run["settings"].get("fdr"), run["settings"].get("reference")
+        reference = None if reference is None else str(reference)
+        return Estimates(self.edges, variables, run["groups"], fdr, reference, run["differential"])
 
     @property
     def summary(self) -> str:
@@ -50,9 +85,24 @@ class Result:
     def __repr__(self) -> str:
         return self.summary
 
+    def _repr_html_(self) -> str:
+        parts = [f"<p>{escape(line)}</p>" for line in self.summary.split("\n")]
+        brief = self.edges.head(_NOTEBOOK_ROWS).filter(regex="^(?!low_|high_|p_|in_)")
+        if len(brief):
+            parts += [
+                f"<p>The first {len(brief)} of {len(self.edges):,} rows of <code>edges</code>:</p>",
+                brief.to_html(index=False, na_rep="", float_format="{:.2g}".format, border=0),
+            ]
+        # These classes stop notebooks from reading names with dollar signs as mathematics.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
     def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
         """Write the results folder, whole or not at all. An earlier one needs `overwrite`."""
-        storage.write(Path(folder), self.edges, self.nodes, self.run, overwrite=overwrite)
+        with storage.staged(Path(folder), storage.FILES, overwrite=overwrite) as draft:
+            storage.write(draft, self.edges, self.nodes, self.run)
+            write_graphml(self.nodes, self.estimates.annotated(), draft / "network.graphml")
+            # The page belongs to the layer above, so it is asked for as a user would ask for it.
+            edgewise.write_report(self, draft / storage.REPORT)
 
 
 def load(folder: str | PathLike[str]) -> Result:
@@ -78,6 +128,8 @@ def describe(
         {
             "method": method,
             "settings": settings,
+            "groups": [str(group) for group in fitted.network_.groups],
+            "differential": isinstance(fitted, DifferentialNetwork),
             "data": {
                 "description": f"{shape} ({counts})." if len(sizes) > 1 else f"{shape}.",
                 "samples": sizes,
@@ -87,6 +139,8 @@ def describe(
             "decisions": data.notes,
             "fit": {
                 "alpha": fitted.alpha_,
+                "rule": fitted.alpha if isinstance(fitted.alpha, str) else "given",
+                "path": None if fitted.criteria_ is None else fitted.criteria_.to_dict("list"),
                 "objective": fitted.objective_,
                 "kkt_violation": fitted.kkt_violation_,
             },

@@ -13,30 +13,26 @@ import numpy as np
 import pandas as pd
 
 from edgewise import __version__
-from edgewise.network.export import write_graphml
 from edgewise.runtime.errors import EdgewiseError, listing
 
 FORMAT_VERSION = 1
-FILES = ("edges.csv", "nodes.csv", "network.graphml", "run.json")
+REPORT = "report.html"
+FILES = ("edges.csv", "nodes.csv", "network.graphml", REPORT, "run.json")
 
 # A spreadsheet runs a cell that starts with one of these as a formula, unless a quote precedes it.
 _FORMULA = re.compile(r"^(?=['=+\-@\t\r])")
 
 
-def write(
-    folder: Path, edges: pd.DataFrame, nodes: pd.DataFrame, run: dict[str, Any], *, overwrite: bool
-) -> None:
+def write(folder: Path, edges: pd.DataFrame, nodes: pd.DataFrame, run: dict[str, Any]) -> None:
+    """Write the files that `read` restores a result from."""
     tables = {"edges": edges, "nodes": nodes}
     record = {"format_version": FORMAT_VERSION, "edgewise_version": __version__} | run
     record["columns"] = {
         name: {column: _kind(table[column]) for column in table} for name, table in tables.items()
     }
-    with staged(folder, FILES, overwrite=overwrite) as draft:
-        for name, table in tables.items():
-            write_csv(table, draft / f"{name}.csv")
-        write_graphml(nodes, edges, draft / "network.graphml")
-        text = json.dumps(record, indent=2, ensure_ascii=False)
-        (draft / "run.json").write_text(text + "\n", encoding="utf-8")
+    for name, table in tables.items():
+        write_csv(table, folder / f"{name}.csv")
+    write_json(record, folder / "run.json")
 
 
 def read(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Any]]:
@@ -66,6 +62,10 @@ def plain(value: Any) -> Any:
     if isinstance(value, float) and not np.isfinite(value):
         return str(value)
     return value if isinstance(value, str | int | float | None) else repr(value)
+
+
+def write_json(record: dict[str, Any], path: Path) -> None:
+    path.write_text(json.dumps(record, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:

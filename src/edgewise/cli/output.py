@@ -15,7 +15,7 @@ def produce(
     job: Callable[[], "Result"], inputs: Sequence[Path], out: Path, overwrite: bool
 ) -> None:
     """Check the destination, run `job` under progress bars, then save and explain its result."""
-    from edgewise.analysis.storage import FILES, check_destination
+    from edgewise.analysis.storage import FILES, REPORT, check_destination
 
     check_destination(out, FILES, overwrite=overwrite)
     with working():
@@ -23,7 +23,7 @@ def produce(
         result.run["inputs"] = [{"file": path.name, "sha256": _sha256(path)} for path in inputs]
         result.save(out, overwrite=overwrite)
     say(result.summary)
-    say(f"Results are in {out}")
+    say(f"Results are in {out}; start with {out / REPORT}")
 
 
 def _sha256(path: Path) -> str:

@@ -1,0 +1,196 @@
+"""Figures of a network. With the same `variables` and `max_edges`, all share one layout."""
+
+import math
+import textwrap
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import FigureBase
+from matplotlib.lines import Line2D
+
+from edgewise.report import views
+from edgewise.report.labels import Label, Labels
+from edgewise.report.scene import MAX_EDGES, Scene
+from edgewise.report.style import BACKGROUND, FAINT, GREY, INK, PLAIN, STROKES, axes, say_empty
+from edgewise.report.views import View
+from edgewise.runtime.errors import EdgewiseError, check_count
+from edgewise.runtime.typing import Array, Bools, Floats, Ints
+
+SIZE = 7.0, 6.4
+_THINNEST, _THICKEST = 0.5, 3.2
+_MOST_NOTES = 20
+_LEGEND: dict[str, Any] = {"frameon": False, "fontsize": 8, "handlelength": 3, "title_fontsize": 8}
+
+
+def network(
+    result: Any,
+    group: Hashable | None = None,
+    *,
+    variables: Iterable[Hashable] | None = None,
+    max_edges: int = MAX_EDGES,
+    max_labels: int = 80,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the network, with colour for an edge's sign and width for its strength.
+
+    Parameters
+    ----------
+    result : Result, fitted estimator or Network
+    group : label, optional
+        Draw this group's own estimates; by default, their mean.
+    variables : names, optional
+        Draw only the edges that touch these.
+    max_edges : int
+        Of more edges, the strongest differences and links are drawn, and the figure says so.
+    max_labels : int
+        Names go to the ends of differences, then to the busiest variables, where there is room.
+    """
+    scene = Scene.of(result, variables, max_edges)
+    view = views.whole(scene.estimates) if group is None else views.of_group(scene.estimates, group)
+    return _single(scene, view, max_labels, ax)
+
+
+def differences(
+    result: Any,
+    *,
+    variables: Iterable[Hashable] | None = None,
+    max_edges: int = MAX_EDGES,
+    max_labels: int = 80,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the gained, lost and flipped edges over the rest. The options are those of `network`.
+
+    Changes are measured from the reference group. Without one, they are from the first of two
+    groups to the second, or from the others to the group that stands out.
+    """
+    scene = Scene.of(result, variables, max_edges)
+    if len(scene.estimates.groups) < 2 and not scene.estimates.differential:
+        raise EdgewiseError("One group has no differences. Draw it with `plot.network`.")
+    return _single(scene, views.changes(scene.estimates), max_labels, ax)
+
+
+def groups(
+    result: Any,
+    *,
+    variables: Iterable[Hashable] | None = None,
+    max_edges: int = MAX_EDGES,
+    max_labels: int = 24,
+    axs: Sequence[Axes] | Array | None = None,
+) -> Array:
+    """Draw the groups side by side, on one layout and one scale, in one of `axs` each.
+
+    The other options are those of `network`.
+    """
+    scene = Scene.of(result, variables, max_edges)
+    panels = [views.of_group(scene.estimates, group) for group in scene.estimates.groups]
+    if axs is None:
+        from matplotlib import pyplot
+
+        axs = grid(pyplot.figure(layout="constrained"), len(panels))
+    axs = np.ravel(np.array(axs, object))
+    if len(axs) != len(panels):
+        raise EdgewiseError(
+            f"There are {len(panels)} groups, so give as many axes; got {len(axs)}."
+        )
+    largest = _largest(scene, panels)
+    for view, ax in zip(panels, axs, strict=True):
+        _draw(scene, view, largest, ax)
+        # Every panel names the same variables, unless it is empty.
+        _name(scene, view, np.full(len(scene.rows), _marked(scene, view).any()), max_labels, ax)
+        ax.set_axis_on()
+        ax.set(xticks=[], yticks=[])
+        ax.spines[:].set_color(FAINT)
+    _add_legend(
+        axs[0].figure, scene, panels, loc="outside lower center", ncols=min(2 * len(axs), 4)
+    )
+    return axs
+
+
+def grid(figure: Any, n_panels: int) -> list[Axes]:
+    """Size an empty figure for this many networks, and add their axes."""
+    n_columns = n_panels if n_panels <= 3 else math.ceil(math.sqrt(n_panels))
+    n_rows = math.ceil(n_panels / n_columns)
+    figure.set_size_inches(max(4.2 * n_columns, 6), 3.7 * n_rows + 0.9)
+    return [figure.add_subplot(n_rows, n_columns, place + 1) for place in range(n_panels)]
+
+
+def _single(scene: Scene, view: View, max_labels: int, ax: Axes | None) -> Axes:
+    ax = axes(ax, *SIZE)
+    _draw(scene, view, _largest(scene, [view]), ax)
+    _name(scene, view, _marked(scene, view), max_labels, ax)
+    _add_legend(ax, scene, [view], loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3)
+    return ax
+
+
+def _draw(scene: Scene, view: View, largest: float, ax: Axes) -> None:
+    strokes, points = view.strokes[scene.rows], scene.points
+    widths = _widths(view.sizes[scene.rows], largest)
+    for key, stroke in STROKES.items():
+        if (chosen := strokes == key).any():
+            lines = LineCollection(
+                list(points[scene.ends[chosen]]), linewidths=widths[chosen], colors=stroke.color,
+                linestyles=[stroke.pattern], zorder=1 if key in BACKGROUND else 2,
+                alpha=0.85, label=stroke.label,
+            )  # fmt: skip
+            ax.add_collection(lines)
+    degrees = _degrees(scene, _marked(scene, view))
+    ax.scatter(
+        points[:, 0], points[:, 1], s=8 + 6 * np.sqrt(degrees), c=np.where(degrees, INK, FAINT),
+        zorder=3, edgecolors="white", linewidths=0.4,
+    )  # fmt: skip
+    if not degrees.any():
+        say_empty(ax, "Nothing found" if not scene.caveat else "None among the edges shown")
+    ax.set_title(textwrap.fill(view.title, 70), fontsize=11, **PLAIN)
+    ax.margins(0.1, 0.06)
+    ax.set_axis_off()
+
+
+def _name(scene: Scene, view: View, among: Bools, max_labels: int, ax: Axes) -> None:
+    """Label the ends of the edges marked in `among`, and those edges if they are few."""
+    estimates, points, degrees = scene.estimates, scene.points, _degrees(scene, among)
+    rewired = _degrees(scene, among & estimates.differs[scene.rows] & estimates.tested) > 0
+    n_named = min(check_count("max_labels", max_labels, 0), np.count_nonzero(degrees))
+    labels = [
+        Label(estimates.variables[scene.nodes[node]], points[node], scene.outward[node])
+        for node in np.lexsort((-degrees, ~rewired))[:n_named]
+    ]
+    if view.notes is not None and max_labels and among.sum() <= _MOST_NOTES:
+        for row, (start, end) in zip(scene.rows[among], points[scene.ends[among]], strict=True):
+            across = (end - start)[::-1] * [-1, 1]
+            labels.append(Label(view.notes[row], (start + end) / 2, across, GREY, "italic"))
+    ax.add_artist(Labels(ax, labels, points[degrees > 0]))
+
+
+def _marked(scene: Scene, view: View) -> Bools:
+    return ~np.isin(view.strokes[scene.rows], ["", *BACKGROUND])
+
+
+def _degrees(scene: Scene, among: Bools) -> Ints:
+    return np.bincount(scene.ends[among].ravel(), minlength=len(scene.nodes))
+
+
+def _add_legend(owner: Axes | FigureBase, scene: Scene, shown: list[View], **where: Any) -> None:
+    used = {key for view in shown for key in view.strokes[scene.rows]}
+    handles = [
+        Line2D([], [], color=s.color, linestyle=s.pattern, linewidth=2, label=s.label)
+        for key, s in STROKES.items()
+        if key in used
+    ]
+    notes = [scene.caveat]
+    if largest := _largest(scene, shown):
+        notes.insert(0, f"Width shows the {shown[0].quantity}, up to {largest:.2g} in size.")
+    if handles:
+        legend = owner.legend(handles=handles, title="\n".join(notes).strip(), **_LEGEND, **where)
+        legend.get_title().set(color=GREY, multialignment="center")
+
+
+def _largest(scene: Scene, shown: list[View]) -> float:
+    sizes = [view.sizes[scene.rows] * (view.strokes[scene.rows] != "") for view in shown]
+    return float(np.max(sizes, initial=0))
+
+
+def _widths(sizes: Floats, largest: float) -> Floats:
+    return _THINNEST + (_THICKEST - _THINNEST) * sizes / (largest or 1)

@@ -1,0 +1,92 @@
+"""`report.html`: one file that needs no network."""
+
+import base64
+import io
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.figure import Figure
+
+from edgewise import __version__
+from edgewise.analysis import Result
+from edgewise.analysis.storage import staged
+from edgewise.report.charts import CRITERIA
+from edgewise.report.gallery import diagnostics
+from edgewise.report.payload import payload
+from edgewise.report.scene import Scene
+from edgewise.runtime.errors import EdgewiseError
+
+_MOST_LISTED, _MOST_MEMBERS = 10, 6
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("edgewise.report"), autoescape=True, undefined=StrictUndefined,
+    trim_blocks=True, lstrip_blocks=True,
+)  # fmt: skip
+_TEMPLATES.filters["number"] = lambda value: format(value, "," if isinstance(value, int) else ".3g")
+_TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+
+
+def write_report(result: Result, path: str | PathLike[str] = "report.html") -> None:
+    """Write the page of a result, in place of any file at `path`."""
+    if not isinstance(result, Result):
+        raise EdgewiseError(
+            f"A report is made from what `analyze` or `load` returns; got {type(result).__name__}."
+        )
+    path = Path(path)
+    with staged(path.parent, (path.name,), overwrite=True) as draft:
+        (draft / path.name).write_text(_render(result), encoding="utf-8")
+
+
+def _render(result: Result) -> str:
+    scene = Scene.of(result)
+    estimates, nodes = scene.estimates, result.nodes.reset_index(drop=True)
+    busiest = nodes[nodes["degree"] > 0].sort_values("degree", ascending=False, kind="stable")
+    return _TEMPLATES.get_template("report.html").render(
+        run=result.run,
+        version=result.run.get("edgewise_version", __version__),
+        tested=estimates.tested,
+        compared=len(estimates.groups) > 1 and not estimates.differential,
+        caveat=scene.caveat,
+        data=payload(result, scene),
+        hubs=_records(busiest.head(_MOST_LISTED)),
+        modules=_modules(busiest),
+        rewired=_records(_rewired(nodes, scene).head(_MOST_LISTED)),
+        criteria=CRITERIA,
+        charts={name: _data_url(figure) for name, figure in diagnostics(result).items()},
+    )
+
+
+def _modules(busiest: pd.DataFrame) -> list[dict[str, Any]]:
+    largest = busiest[busiest["module"] <= _MOST_LISTED].groupby("module")
+    return [
+        {"number": number, "size": len(rows), "members": _records(rows.head(_MOST_MEMBERS))}
+        for number, rows in largest
+    ]
+
+
+def _rewired(nodes: pd.DataFrame, scene: Scene) -> pd.DataFrame:
+    """The variables whose links differ, the surest first; without tests, those with most."""
+    estimates = scene.estimates
+    counts = pd.Series(estimates.ends[estimates.differs].ravel()).value_counts()
+    nodes = nodes.assign(n_differences=counts.reindex(nodes.index, fill_value=0))
+    nodes = nodes.sort_values("n_differences", ascending=False, kind="stable")
+    if not estimates.tested:
+        return nodes[nodes["n_differences"] > 0]
+    found = (nodes["n_differences"] > 0) | (nodes["q_difference"] <= estimates.fdr)
+    return nodes[found].sort_values("p_difference", kind="stable")
+
+
+def _records(nodes: pd.DataFrame) -> list[dict[str, Any]]:
+    return nodes.reset_index(names="position").to_dict("records")
+
+
+def _data_url(figure: Figure) -> str:
+    image = io.BytesIO()
+    # Without a date or random identifiers, one result always gives the same page.
+    with matplotlib.rc_context({"svg.hashsalt": "edgewise"}):
+        figure.savefig(image, format="svg", metadata={"Date": None})
+    return f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"

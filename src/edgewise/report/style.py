@@ -1,0 +1,64 @@
+"""The look that the figures and the page share."""
+
+from typing import Any, NamedTuple
+
+from matplotlib.axes import Axes
+
+from edgewise.network.export import spelled
+
+# From the palettes of Okabe and Ito, and of Tol, which colour-blind readers can tell apart.
+BLUE, VERMILION, GREEN, WINE, ORANGE = "#0072B2", "#D55E00", "#009E73", "#882255", "#E69F00"
+INK, GREY, FAINT = "#22272E", "#6B7480", "#D5D9DE"
+
+#: Keeps Matplotlib from reading a name as mathematics.
+PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
+_LONGEST_LABEL = 28
+
+
+class Stroke(NamedTuple):
+    label: str
+    color: str
+    dashes: tuple[float, ...] = ()  #: in line widths
+
+    @property
+    def pattern(self) -> Any:
+        """The dashes as Matplotlib takes them."""
+        return (0, self.dashes) if self.dashes else "solid"
+
+
+STROKES = {
+    "positive": Stroke("Positive", BLUE),
+    "negative": Stroke("Negative", VERMILION),
+    "positive?": Stroke("Positive, interval includes 0", BLUE, (1.5, 1.5)),
+    "negative?": Stroke("Negative, interval includes 0", VERMILION, (1.5, 1.5)),
+    "mixed": Stroke("Sign varies by group", WINE, (3, 0.8, 0.8, 0.8)),
+    "gained": Stroke("Gained or stronger", GREEN),
+    "lost": Stroke("Lost or weaker", WINE, (1.5, 1)),
+    "flipped": Stroke("Flipped in sign", ORANGE, (3, 0.8, 0.8, 0.8)),
+    "higher": Stroke("Precision entry higher", GREEN),
+    "lower": Stroke("Precision entry lower", WINE, (1.5, 1)),
+    "unchanged": Stroke("No difference found", FAINT),
+    "unmeasured": Stroke("Not measured", FAINT, (3, 2)),
+}
+#: The strokes that only set the scene for the others.
+BACKGROUND = ("unchanged", "unmeasured")
+
+
+def label(name: object) -> str:
+    """A name on one line, with the middle of a long one left out."""
+    text, half = " ".join(spelled(name).split()), _LONGEST_LABEL // 2
+    return text if len(text) <= _LONGEST_LABEL else f"{text[:half]}…{text[1 - half :]}"
+
+
+def axes(ax: Axes | None, width: float, height: float) -> Axes:
+    """`ax`, or else the axes of a new figure of this size in inches."""
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.subplots(figsize=(width, height), layout="constrained")[1]
+
+
+def say_empty(ax: Axes, text: str) -> None:
+    box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.85}
+    ax.text(0.5, 0.5, text, transform=ax.transAxes, ha="center", color=GREY, bbox=box, zorder=5)
