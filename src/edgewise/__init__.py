@@ -20,7 +20,8 @@ if TYPE_CHECKING:
         skeptic_correlation,
     )
     from edgewise.inference import stability_selection
-    from edgewise.network import Network
+    from edgewise.network import Network, compare, measure, overlap_p_value
+    from edgewise.report import plot, write_report
 
 __version__ = "0.1.0"
 
@@ -38,17 +39,22 @@ __all__ = [
     "Result",
     "analyze",
     "annotate",
+    "compare",
     "load",
+    "measure",
+    "overlap_p_value",
+    "plot",
     "read",
     "read_edges",
     "read_gene_sets",
     "simulate",
     "skeptic_correlation",
     "stability_selection",
+    "write_report",
 ]
 
 # Names are imported on first use, so that `edgewise --help` does not wait for Numba.
-_LAYERS = ("data.reading", "network", "estimators", "inference", "analysis")
+_LAYERS = ("data.reading", "network", "estimators", "inference", "analysis", "report")
 _SUBPACKAGES = ("simulate",)
 
 

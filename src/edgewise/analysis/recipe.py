@@ -152,7 +152,7 @@ def analyze(
     run = describe(
         replace(data, notes=study.data.notes), "analyze", settings, jewel, words, figures
     )
-    return Result(edges, nodes, run)
+    return Result.of_tables(edges, nodes, run, fit)
 
 
 def _check_settings(

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from edgewise import EdgewiseError, __version__
-from edgewise.cli import analyze, fit, simulate
+from edgewise.cli import analyze, compare, fit, report, simulate
 from edgewise.cli.console import complain
 
 app = typer.Typer(
@@ -18,7 +18,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (analyze.analyze, fit.fit, simulate.simulate, analyze.demo):
+for command in (
+    analyze.analyze,
+    fit.fit,
+    report.report,
+    compare.compare,
+    simulate.simulate,
+    analyze.demo,
+):
     app.command()(command)
 
 
