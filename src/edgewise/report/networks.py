@@ -158,8 +158,10 @@ def _name(scene: Scene, view: View, among: Bools, max_labels: int, ax: Axes) -> 
         for node in np.lexsort((-degrees, ~rewired))[:n_named]
     ]
     if view.notes is not None and max_labels and among.sum() <= _MOST_NOTES:
-        for row, (start, end) in zip(scene.rows[among], points[scene.ends[among]], strict=True):
+        for row, ends in zip(scene.rows[among], scene.ends[among], strict=True):
+            start, end = points[ends]
             across = (end - start)[::-1] * [-1, 1]
+            across *= np.copysign(1, across @ scene.outward[ends].sum(axis=0))
             labels.append(Label(view.notes[row], (start + end) / 2, across, GREY, "italic"))
     ax.add_artist(Labels(ax, labels, points[degrees > 0]))
 

@@ -33,10 +33,10 @@ STROKES = {
     "negative?": Stroke("Negative, interval includes 0", VERMILION, (1.5, 1.5)),
     "mixed": Stroke("Sign varies by group", WINE, (3, 0.8, 0.8, 0.8)),
     "gained": Stroke("Gained or stronger", GREEN),
-    "lost": Stroke("Lost or weaker", WINE, (1.5, 1)),
-    "flipped": Stroke("Flipped in sign", ORANGE, (3, 0.8, 0.8, 0.8)),
+    "lost": Stroke("Lost or weaker", ORANGE, (1.5, 1)),
+    "flipped": Stroke("Flipped in sign", WINE, (3, 0.8, 0.8, 0.8)),
     "higher": Stroke("Precision entry higher", GREEN),
-    "lower": Stroke("Precision entry lower", WINE, (1.5, 1)),
+    "lower": Stroke("Precision entry lower", ORANGE, (1.5, 1)),
     "unchanged": Stroke("No difference found", FAINT),
     "unmeasured": Stroke("Not measured", FAINT, (3, 2)),
 }
