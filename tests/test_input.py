@@ -31,7 +31,7 @@ def with_cell(table, value):
         (lambda t: (with_cell(t, "high"), LABELS), "'c' in sample '3' is 'high'"),
         (lambda t: (t, LABELS[1:]), "24 samples .* 23 entries"),
         (lambda t: (t, ["z", *LABELS[1:]]), "Group 'z' has 1 sample"),
-        (lambda t: (t, [None, *LABELS[1:]]), "have no group"),
+        (lambda t: (t, [None, *LABELS[1:]]), "no group for 1 sample"),
         (lambda t: (t[["a"]], LABELS), "at least two variables"),
         (lambda t: (t[["a", "b", "a"]], LABELS), "these repeat: 'a'"),
         (lambda t: (t["a"], LABELS), "samples by variables"),

@@ -8,7 +8,7 @@ import pandas as pd
 from edgewise.inference.differences import DifferenceTests
 from edgewise.inference.links import LinkTests
 from edgewise.inference.power import detectable_difference, detectable_link
-from edgewise.runtime.errors import listing
+from edgewise.runtime.errors import counted, listing
 from edgewise.runtime.typing import Ints
 
 
@@ -63,7 +63,7 @@ def in_words(
 
     found = figures["differences"]
     sentences += [
-        f"{found:,} link(s) differ between the groups, {rate}."
+        f"{counted(found, 'link')} {'differs' if found == 1 else 'differ'} between groups, {rate}."
         if found
         else f"No link was found to differ between the groups {rate}, which does not show that "
         "they are alike.",

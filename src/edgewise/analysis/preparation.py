@@ -14,7 +14,7 @@ from edgewise.data.factors import hidden_factors
 from edgewise.data.ranks import normal_scores
 from edgewise.inference.imputation import draw_gaps, fill_from_design
 from edgewise.inference.study import Study
-from edgewise.runtime.errors import EdgewiseError, listing
+from edgewise.runtime.errors import EdgewiseError, counted, listing
 from edgewise.runtime.threads import spans
 from edgewise.runtime.typing import Bools, Floats
 
@@ -55,8 +55,8 @@ def prepare(
         design = np.hstack([design, found.scores])
         residuals = _residuals(filled, design)
         data = data.noting(
-            f"{len(found.shares)} hidden factor(s), with {found.shares.sum():.0%} of the variance, "
-            "moved many variables at once and were removed."
+            f"Removed {counted(len(found.shares), 'hidden factor')} that moved many variables at "
+            f"once, with {found.shares.sum():.0%} of the variance."
         )
     if all(np.nan_to_num(residuals.values[rows]).any(axis=0).sum() < 2 for rows in data.members):
         raise EdgewiseError(
@@ -87,11 +87,11 @@ def _set_aside(data: Dataset) -> tuple[Dataset, Bools, bool]:
             if which.any():
                 names = listing(data.variables[which])
                 data = data.noting(
-                    f"In {group}, {which.sum():,} variable(s) were {reason}: {names}."
+                    f"In {group}, {counted(which.sum(), 'variable')} {reason}: {names}."
                 )
         if usable.sum() < 2:
             raise EdgewiseError(
-                f"Group {str(group)!r} has {usable.sum()} variable(s) that vary over at least "
+                f"Group {str(group)!r} has {counted(usable.sum(), 'variable')} varying over at least "
                 f"{LEAST_SAMPLES} samples, and a network needs two. Leave the group out."
             )
         if not usable.all():

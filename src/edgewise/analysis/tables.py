@@ -94,10 +94,8 @@ def _standing_out(
         known = usable[:, [reference]]
         baseline = np.where(known, transformed[:, [reference]], baseline)
         others = np.where(known, information[:, [reference]], others)
-    distance = (
-        (transformed - baseline) ** 2 * information * others / (information + others + 1e-300)
-    )
+    change = np.tanh(transformed) - np.tanh(baseline)
+    distance = change**2 * information * others / (information + others + 1e-300)
     # Two groups are equally far from each other; the one with the stronger link is named.
     outlier = (distance * (1 + 1e-6 * np.abs(transformed))).argmax(axis=1)
-    rows = np.arange(len(outlier))
-    return outlier, np.tanh(transformed[rows, outlier]) - np.tanh(baseline[rows, outlier])
+    return outlier, change[np.arange(len(outlier)), outlier]

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from edgewise.data.limits import require_room_for_table
 from edgewise.data.names import as_list, heads_labels, near_matches, require
-from edgewise.runtime.errors import EdgewiseError, listing
+from edgewise.runtime.errors import EdgewiseError, counted, listing
 from edgewise.runtime.typing import Bools, Floats, Ints
 
 #: The label of the only group, when none is given.
@@ -102,7 +102,7 @@ class Dataset:
                 if len(self.groups) > len(self.values) / 2 > 1:
                     advice = "Most labels occur once: are they really the groups?"
                 raise EdgewiseError(
-                    f"Group {str(group)!r} has {len(rows)} sample{'s' * (len(rows) != 1)}; "
+                    f"Group {str(group)!r} has {counted(len(rows), 'sample')}; "
                     f"{reason} needs at least {least} in every group. {advice}"
                 )
         if len(self.variables) < 2:
@@ -344,7 +344,7 @@ def _grouped(y: Any, table: Any, n_samples: int) -> tuple[list[Hashable], list[I
     codes, groups = pd.factorize(labels, sort=True)
     if (codes < 0).any():
         raise EdgewiseError(
-            f"{np.count_nonzero(codes < 0)} sample(s) have no group, the first in row "
+            f"There is no group for {counted(int((codes < 0).sum()), 'sample')}, the first in row "
             f"{np.argmax(codes < 0)}. Label them, or leave them out."
         )
     if not n_samples:

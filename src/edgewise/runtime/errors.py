@@ -15,6 +15,11 @@ def listing(items: Iterable[object], most: int = 5) -> str:
     return ", ".join(quoted[:most]) + rest
 
 
+def counted(count: int, noun: str) -> str:
+    """A count with its noun, singular or plural."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:
     """Refuse a setting that is not one of `choices`."""
     if not any(isinstance(value, type(choice)) and value == choice for choice in choices):
