@@ -11,7 +11,7 @@ from edgewise.data.dataset import Dataset
 from edgewise.data.summaries import Summary
 from edgewise.estimators.base import NetworkEstimator
 from edgewise.estimators.model import Solution
-from edgewise.estimators.nodewise import NodewiseModel
+from edgewise.estimators.nodewise import FALSE_SHARE, FALSE_SHARE_WITH_HUBS, NodewiseModel
 from edgewise.estimators.prior import resolve
 from edgewise.runtime.checkpoints import next_shelf
 from edgewise.runtime.errors import EdgewiseError, check_choice, check_number, listing
@@ -87,7 +87,8 @@ class Jewel(NetworkEstimator):
         return NodewiseModel(summary, penalty, self.tol, n_threads)
 
     def _auto(self, model: NodewiseModel, data: Dataset | None, n_threads: int) -> Solution:
-        return model.solve_auto(self._density_cap(model))
+        share = FALSE_SHARE_WITH_HUBS if self.hub_weights else FALSE_SHARE
+        return model.solve_auto(self._density_cap(model), share)
 
     def _parts(self, groups: list[Hashable]) -> Bools:
         """(parts, K): the sets of groups that can hold an edge, less any that would never pay."""

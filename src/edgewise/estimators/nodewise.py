@@ -20,8 +20,9 @@ from edgewise.solvers.nodewise import NodewiseLoss
 from edgewise.solvers.penalty import Penalty
 from edgewise.solvers.working_set import WorkingSet
 
-# "auto" accepts this expected share of false edges, and settles alpha to this relative step.
-_FALSE_SHARE = 0.25
+#: The expected share of false edges that "auto" accepts. Hub weights do best with more.
+FALSE_SHARE, FALSE_SHARE_WITH_HUBS = 1 / 4, 1 / 3
+# It settles alpha to this relative step.
 _ALPHA_STEP = 0.005
 # No one step of its search lowers alpha by more, lest it leap into a needlessly dense fit.
 _LONGEST_STEP = 0.8
@@ -123,13 +124,13 @@ class NodewiseModel(Model):
         """Node weights that are lighter for hubs, by turns with the fit that shows the degrees."""
         given, n_edges = self._solver.penalty.weights.nodes, None
         for _ in track(range(_HUB_ROUNDS), "Finding hubs", _HUB_ROUNDS):
-            network = self.solve_auto(max_degree, n_edges).network
+            network = self.solve_auto(max_degree, FALSE_SHARE_WITH_HUBS, n_edges).network
             n_edges = network.n_edges
             self._solver.reweigh(given * degree_weights(network.degrees.to_numpy()))
         return self._solver.penalty.weights.nodes
 
-    def solve_auto(self, max_degree: float, guess: int | None = None) -> NodewiseSolution:
-        """The smallest alpha at which a quarter of the edges, at most, are expected by chance.
+    def solve_auto(self, max_degree: float, share: float = FALSE_SHARE, guess: int | None = None) -> NodewiseSolution:
+        """The smallest alpha at which this `share` of the edges, at most, is expected by chance.
 
         Given a count of edges, the rule gives an alpha, and the fit there a new count. Both maps
         are monotone, so their iteration moves steadily to the answer, in a few fits.
@@ -137,7 +138,7 @@ class NodewiseModel(Model):
         chance = FalseEdges(self._solver.penalty, self.origin.n_samples)
         n_free = np.count_nonzero(self._solver.penalty.weights.values == 0)
         guess = guess or len(self.origin.variables)
-        alpha, least, accepted = chance.alpha_for(_FALSE_SHARE * guess), 0.0, None
+        alpha, least, accepted = chance.alpha_for(share * guess), 0.0, None
         for _ in track(range(100), "Choosing alpha"):
             solution = self.solve(alpha)
             n_edges = solution.network.n_edges - int(n_free)
@@ -146,7 +147,7 @@ class NodewiseModel(Model):
                     return accepted
                 alpha = least = alpha / 0.9
                 continue
-            wanted = max(chance.alpha_for(_FALSE_SHARE * max(n_edges, 1)), least)
+            wanted = max(chance.alpha_for(share * max(n_edges, 1)), least)
             if wanted <= alpha:
                 accepted = solution
                 if wanted > alpha * (1 - 2 * _ALPHA_STEP):
