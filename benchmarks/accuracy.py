@@ -13,7 +13,7 @@ from benchmarks.harness import header, real_data, row
 
 FDR = 0.1
 #: Daily work uses the seeds from zero, and the published table these.
-FIRST_SEED = 9000
+FIRST_SEED = 12_000
 
 simulate = ew.simulate
 analyze = partial(ew.analyze, fdr=FDR, n_jobs=1)

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import edgewise as ew
-from edgewise.data.dataset import as_dataset
+from edgewise.data.conversion import as_dataset
 from edgewise.report import payload
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")

@@ -12,7 +12,7 @@ from scipy import sparse
 
 import edgewise as ew
 from edgewise.data import limits
-from edgewise.data.dataset import as_dataset
+from edgewise.data.conversion import as_dataset
 
 FILES = Path(__file__).parents[2] / "shared" / "data" / "files"
 GEO = """\

@@ -91,8 +91,8 @@ def _set_aside(data: Dataset) -> tuple[Dataset, Bools, bool]:
                 )
         if usable.sum() < 2:
             raise EdgewiseError(
-                f"Group {str(group)!r} has {counted(usable.sum(), 'variable')} varying over at least "
-                f"{LEAST_SAMPLES} samples, and a network needs two. Leave the group out."
+                f"Group {str(group)!r} has {counted(usable.sum(), 'variable')} varying over "
+                f"at least {LEAST_SAMPLES} samples, and a network needs two. Leave the group out."
             )
         if not usable.all():
             values = values.copy() if values is data.values else values

@@ -18,8 +18,9 @@ from edgewise.analysis.forecast import announce
 from edgewise.analysis.preparation import prepare
 from edgewise.analysis.result import Result, describe
 from edgewise.analysis.tables import edge_table, node_table, pair_keys, significant
+from edgewise.data.conversion import as_dataset
 from edgewise.data.covariates import column_names, sample_columns
-from edgewise.data.dataset import Dataset, as_dataset
+from edgewise.data.dataset import Dataset
 from edgewise.estimators import Jewel, Prior
 from edgewise.estimators.differential import reference_index
 from edgewise.inference.differences import find_differences

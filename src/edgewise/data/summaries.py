@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from edgewise.data.dataset import SINGLE_GROUP, Dataset, align_columns, named_tables, numeric_table
+from edgewise.data.conversion import align_columns, named_tables, numeric_table
+from edgewise.data.dataset import SINGLE_GROUP, Dataset
 from edgewise.data.ranks import RankCorrelation, skeptic_correlation
 from edgewise.runtime.errors import EdgewiseError, check_count
 from edgewise.runtime.typing import Floats

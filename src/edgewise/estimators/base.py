@@ -12,7 +12,8 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from edgewise.data.dataset import Dataset, as_dataset
+from edgewise.data.conversion import as_dataset
+from edgewise.data.dataset import Dataset
 from edgewise.data.ranks import RankCorrelation, ScoreMethod, normal_scores
 from edgewise.data.summaries import LEAST_SAMPLES, Summary
 from edgewise.estimators.model import Model, NoMinimumError, Origin, Solution

@@ -129,7 +129,9 @@ class NodewiseModel(Model):
             self._solver.reweigh(given * degree_weights(network.degrees.to_numpy()))
         return self._solver.penalty.weights.nodes
 
-    def solve_auto(self, max_degree: float, share: float = FALSE_SHARE, guess: int | None = None) -> NodewiseSolution:
+    def solve_auto(
+        self, max_degree: float, share: float = FALSE_SHARE, guess: int | None = None
+    ) -> NodewiseSolution:
         """The smallest alpha at which this `share` of the edges, at most, is expected by chance.
 
         Given a count of edges, the rule gives an alpha, and the fit there a new count. Both maps

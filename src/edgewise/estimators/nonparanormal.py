@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from edgewise.data import ranks
-from edgewise.data.dataset import as_dataset
+from edgewise.data.conversion import as_dataset
 from edgewise.data.summaries import LEAST_SAMPLES, require_dense_size
 from edgewise.runtime.errors import check_choice, check_number
 from edgewise.runtime.typing import Floats

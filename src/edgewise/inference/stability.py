@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from edgewise.data.dataset import as_dataset
+from edgewise.data.conversion import as_dataset
 from edgewise.data.summaries import LEAST_SAMPLES
 from edgewise.estimators import NetworkEstimator
 from edgewise.estimators.resampling import subsample

@@ -17,7 +17,7 @@ def listing(items: Iterable[object], most: int = 5) -> str:
 
 def counted(count: int, noun: str) -> str:
     """A count with its noun, singular or plural."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:

@@ -11,16 +11,8 @@ import numpy as np
 import pandas as pd
 
 from edgewise.data import selection
-from edgewise.data.dataset import (
-    Dataset,
-    annotations_of,
-    as_dataset,
-    dense,
-    from_anndata,
-    is_anndata,
-    require_samples,
-    with_annotations,
-)
+from edgewise.data.conversion import as_dataset, from_anndata, is_anndata, require_samples
+from edgewise.data.dataset import Dataset, annotations_of, dense, with_annotations
 from edgewise.data.names import as_list, locate, near_matches, require
 from edgewise.data.reading import formats, numbers
 from edgewise.data.reading.columns import Matrix
