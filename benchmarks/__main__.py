@@ -6,7 +6,7 @@ import platform
 
 from threadpoolctl import threadpool_info
 
-SUITES = ["nodewise", "scale", "growth", "differential", "accuracy", "reading", "report"]
+SUITES = ["nodewise", "scale", "growth", "sweep", "differential", "accuracy", "reading", "report"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)}")

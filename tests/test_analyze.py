@@ -276,6 +276,10 @@ def test_edges_owed_to_a_prior_are_marked():
         ({"pairs": range(30)}, "more than one group"),
         ({"counts": True}, "negative"),
         ({"factors": -1}, "factors"),
+        ({"factors": 3}, "at most 2"),
+        ({"pairs": np.arange(30) // 6}, "as `clusters`"),
+        ({"prior": [(0, 1)]}, "must be an edgewise.Prior"),
+        ({"rng": -1}, "seed"),
     ],
 )
 def test_bad_settings_are_named(settings, message):
@@ -316,3 +320,30 @@ def test_odd_data_give_a_result_or_a_clear_error(sizes, p, spoil, ranked):
         result = ew.analyze(X, y, normal_scores=ranked, n_shuffles=2)
         assert result.edges[["p_value", "q_value"]].notna().all(axis=None)
         assert "nan" not in result.summary
+
+
+def test_covariates_may_come_group_by_group():
+    frame = pd.DataFrame(tree(0, 60, 6)).add_prefix("v").assign(age=np.arange(60) % 17)
+    tables = dict(list(frame.groupby(np.arange(60) % 2)))
+    expected = ew.analyze(frame, np.arange(60) % 2, covariates="age").edges["p_value"]
+    bare, ages = ({k: t[c] for k, t in tables.items()} for c in (frame.columns[:-1], "age"))
+    for X, covariates in (
+        (tables, "age"),
+        (bare, ages),
+        (bare, [a.to_frame() for a in ages.values()]),
+    ):
+        np.testing.assert_allclose(ew.analyze(X, covariates=covariates).edges["p_value"], expected)
+
+
+def test_a_small_pathway_takes_its_depth_from_the_whole_table(tmp_path):
+    def counts(rng):
+        return rng.poisson(np.outer(10 ** rng.random(200), np.geomspace(5, 500, 300)))
+
+    def make(rng):
+        table = pd.DataFrame(counts(rng)).add_prefix("g").rename("s{}".format)
+        table.to_csv(tmp_path / "counts.csv", index_label="sample")
+        return ew.analyze(ew.read(tmp_path / "counts.csv", variables=list(table)[:12]))
+
+    assert runs_with_any(links, make) <= 3
+    alone = ew.analyze(counts(np.random.default_rng(0))[:, :12])
+    assert "library size as a covariate" in alone.summary

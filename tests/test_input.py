@@ -127,3 +127,30 @@ def test_grid_search(table):
 )
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize("ids", [range(1001, 1025), [f"s{i}" for i in range(24)]])
+@pytest.mark.parametrize("form", [pd.Series, pd.DataFrame])
+def test_labels_follow_ids_of_any_kind(table, ids, form):
+    table, labels = table.set_axis(ids), form(LABELS, ids).sample(frac=1, random_state=0)
+    expected = ew.Jewel(0.1).fit(table, LABELS).objective_
+    assert ew.Jewel(0.1).fit(table, labels).objective_ == expected
+    assert ew.Jewel(0.1).fit(table, labels.rename(index=str)).objective_ == expected
+    with pytest.raises(ew.EdgewiseError, match=f"'{ids[7]}' has no entry"):
+        ew.Jewel(0.1).fit(table, labels.rename(index={ids[7]: "typo"}))
+
+
+def test_row_numbers_in_another_order_are_ambiguous(table):
+    with pytest.raises(ew.EdgewiseError, match="different orders"):
+        ew.Jewel(0.1).fit(table, pd.Series(LABELS)[::-1])
+
+
+def test_an_edge_list_comes_in_many_forms(table):
+    network = ew.Jewel(0.4).fit(table).network_
+    matrix, edges = network.adjacency(), network.edges
+    labelled = pd.DataFrame(matrix.toarray(), table.columns, table.columns)
+    once = zip(edges["source"], edges["target"], strict=True)
+    assert network.n_edges
+    for form in network, matrix, matrix.toarray(), labelled, once:
+        estimator = ew.Jewel(9.0, prior=ew.Prior(unpenalized=form))
+        assert [pairs(estimator.fit(table).network_) for _ in range(2)] == [pairs(network)] * 2

@@ -37,7 +37,13 @@ def prepare(
         ]
         data = data.noting(f"The effects of {', '.join(kinds)} were removed within each group.")
 
-    counts = look_like_counts(data.values) if counts == "auto" else counts
+    if counts == "auto":
+        counts = data.depth_panel is not None or look_like_counts(data.values)
+        if not counts and look_like_counts(data.values, least_variables=2):
+            data = data.noting(
+                "The values are whole numbers, but too few to show a sequencing depth. If they are "
+                "counts, give the library size as a covariate, or it will make links."
+            )
     if counts:
         data, depth = _per_depth(data, rng)
         design = np.hstack([design, depth])
@@ -107,8 +113,9 @@ def _per_depth(data: Dataset, rng: np.random.Generator) -> tuple[Dataset, Floats
     if np.nanmin(data.values) < 0:
         raise EdgewiseError("The table has negative values, so it does not hold counts.")
     sizes = np.ones(len(data.values))
+    panel = data.values if data.depth_panel is None else data.depth_panel
     for rows in data.members:
-        sizes[rows] = library_sizes(data.values[rows], rng)
+        sizes[rows] = library_sizes(panel[rows], rng)
     data = replace(data, values=data.values / sizes[:, None]).noting(
         "The values were taken for sequencing counts, and corrected for library sizes that vary "
         f"{sizes.max() / sizes.min():.1f}-fold."

@@ -23,12 +23,14 @@ from edgewise.data.covariates import column_names, sample_columns
 from edgewise.data.dataset import Dataset
 from edgewise.estimators import Jewel, Prior
 from edgewise.estimators.differential import reference_index
+from edgewise.estimators.prior import resolve
 from edgewise.inference.differences import find_differences
 from edgewise.inference.links import find_links
 from edgewise.inference.neighbors import of_both_ends
 from edgewise.runtime.checkpoints import keeping
 from edgewise.runtime.cluster import using
 from edgewise.runtime.errors import EdgewiseError, check_choice, check_count, check_number
+from edgewise.runtime.tasks import generator
 from edgewise.runtime.threads import serial_blas, thread_count
 from edgewise.runtime.typing import Ints, Seed
 
@@ -95,12 +97,12 @@ def analyze(
         Keeps finished steps there, so that the same call carries on after an interruption.
     """
     n_shuffles = _check_settings(fdr, normal_scores, counts, factors, n_shuffles)
-    n_threads, (for_draws, for_shuffles) = thread_count(n_jobs), np.random.default_rng(rng).spawn(2)
+    n_threads, (for_draws, for_shuffles) = thread_count(n_jobs), generator(rng).spawn(2)
     n_rows = getattr(X, "shape", [0])[0]
     named = [
         name for given in (covariates, pairs, clusters) for name in column_names(given, n_rows)
     ]
-    data = as_dataset(X, y, keep=named if hasattr(X, "columns") or hasattr(X, "obs") else ())
+    data = as_dataset(X, y, keep=() if isinstance(X, np.ndarray) else named)
     baseline = None if reference is None else reference_index(reference, data.groups)
     known = sample_columns(covariates, data, "covariates")
     subjects, sites = (
@@ -116,6 +118,7 @@ def analyze(
         if checkpoints is not None:
             identity = (
                 __version__, data.values, data.members, data.variables, known, subjects, prior,
+                data.depth_panel,
                 heterogeneity, normal_scores, counts, factors, for_draws, for_shuffles,
             )  # fmt: skip
             stack.enter_context(keeping(Path(checkpoints), joblib.hash(identity)))
@@ -124,7 +127,7 @@ def analyze(
             n_threads=n_threads,
         )  # fmt: skip
         if prior is not None:
-            study = replace(study, allowed=prior.weights(data.variables).allowed_or_not())
+            study = replace(study, allowed=resolve(prior, data.variables).allowed_or_not())
         announce(study, n_shuffles)
         fit, p = jewel.fit_summary(study.summary).network_, len(data.variables)
         blocks = sites if subjects is None else subjects
@@ -144,7 +147,8 @@ def analyze(
     nodes = node_table(data.variables, edges, differences, fdr)
     figures = tally(edges, links, differences, study.summary.moments.n_samples, fdr)
     settings = {
-        "fdr": fdr, "reference": reference, "covariates": adjusted_for,
+        "fdr": fdr, "reference": None if baseline is None else data.groups[baseline],
+        "covariates": adjusted_for,
         "pairs": pairs is not None, "clusters": clusters is not None, "prior": prior is not None,
         "heterogeneity": heterogeneity, "normal_scores": normal_scores, "counts": counts,
         "factors": factors, "n_shuffles": n_shuffles, "seed": rng,
@@ -184,6 +188,11 @@ def _noting_design(data: Dataset, subjects: Ints | None, sites: Ints | None) -> 
             raise EdgewiseError(
                 "No label in `pairs` occurs in more than one group. Give a subject's samples the "
                 "same label; for samples that belong together within a group, use `clusters`."
+            )
+        if any(len(np.unique(subjects[rows])) < len(rows) for rows in data.members):
+            raise EdgewiseError(
+                "A label in `pairs` occurs more than once in a group, and such repeats are not "
+                "independent. Average them, or give the subjects as `clusters`."
             )
         n_paired = np.count_nonzero(n_groups > 1)
         return data.noting(f"{n_paired:,} subjects are paired, and shuffles stay within them.")

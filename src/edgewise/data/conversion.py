@@ -41,7 +41,18 @@ def as_dataset(
     if isinstance(X, Dataset):
         return X
     if tables is not None:
-        return _from_tables(tables)
+        if not (labels := as_list(keep)):
+            return _from_tables(tables)
+        parts = {
+            g: with_annotations(_from_mixed_frame(t, labels), labels) for g, t in tables.items()
+        }
+        data = _from_tables(
+            {
+                g: pd.DataFrame(part.values, part.samples, part.variables)
+                for g, part in parts.items()
+            }
+        )
+        return replace(data, annotations=pd.concat(map(annotations_of, parts.values())))
     labels = [y, *as_list(keep)] if isinstance(y, str) else as_list(keep)
     if is_anndata(X):
         data = from_anndata(X, layer)

@@ -6,12 +6,12 @@ from edgewise.runtime.typing import Floats
 
 # With fewer variables depth cannot be told from their links; with smaller values these are more
 # likely ratings or genotypes.
-_LEAST_VARIABLES, _LEAST_PEAK = 15, 11
+LEAST_VARIABLES, _LEAST_PEAK = 15, 11
 
 
-def look_like_counts(values: Floats) -> bool:
+def look_like_counts(values: Floats, least_variables: int = LEAST_VARIABLES) -> bool:
     """Whether a table holds whole numbers from zero up, as counts are."""
-    if values.shape[1] < _LEAST_VARIABLES or np.nansum(values[0] % 1):
+    if values.shape[1] < least_variables or np.nansum(values[0] % 1):
         return False
     if np.nanmin(values) < 0 or np.nanmax(values) < _LEAST_PEAK:
         return False

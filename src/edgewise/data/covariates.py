@@ -1,5 +1,6 @@
 """Covariates: known properties of the samples, whose effects are removed within each group."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -17,7 +18,7 @@ _ROOM_FOR_CURVES = 30
 
 def sample_columns(given: Any, data: Dataset, setting: str) -> pd.DataFrame:
     """A table with a row for each sample, from values or from the names of annotations."""
-    if given is None:
+    if given is None or (isinstance(given, list | tuple) and not given):
         return pd.DataFrame(index=range(len(data.values)))
     if names := column_names(given, len(data.values)):
         known = pd.DataFrame() if data.annotations is None else data.annotations
@@ -28,8 +29,9 @@ def sample_columns(given: Any, data: Dataset, setting: str) -> pd.DataFrame:
             )
         table = known[names]
     else:
-        table = pd.DataFrame(given).infer_objects()
-        table = per_sample(table, pd.DataFrame(index=data.samples), len(data.values), setting)
+        given = _stacked(given, data)
+        rows = pd.DataFrame(index=data.samples) if hasattr(given, "iloc") else None
+        table = per_sample(pd.DataFrame(given).infer_objects(), rows, len(data.values), setting)
         if isinstance(table.columns, pd.RangeIndex):
             table = table.rename(columns=lambda index: f"{setting} {index + 1}")
     for name, column in table.items():
@@ -46,8 +48,24 @@ def column_names(given: Any, n_samples: int) -> list[str]:
     """The names in a setting that names columns; nothing for one that holds their values."""
     if isinstance(given, str):
         return [given]
-    listed = isinstance(given, list | tuple) and len(given) != n_samples
+    listed = isinstance(given, list | tuple | pd.Index) and len(given) != n_samples
     return list(given) if listed and all(isinstance(name, str) for name in given) else []
+
+
+def _stacked(given: Any, data: Dataset) -> Any:
+    """Values that are given group by group, as the tables were, in one piece."""
+    if isinstance(given, Mapping) and set(given) == set(data.groups):
+        given = [given[group] for group in data.groups]
+    if not isinstance(given, list | tuple) or [np.ndim(g) > 0 for g in given] != [True] * len(
+        data.groups
+    ):
+        return given
+    parts = [
+        per_sample(part, pd.DataFrame(index=data.samples[rows]), len(rows), "a group's values")
+        for part, rows in zip(given, data.members, strict=True)
+    ]
+    stacked = pd.concat(map(pd.DataFrame, parts)).iloc[np.concatenate(data.members).argsort()]
+    return stacked.set_axis(data.samples)
 
 
 def is_numeric(column: pd.Series) -> bool:

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from edgewise.data.limits import require_room_for_table
 from edgewise.data.names import require
-from edgewise.runtime.errors import EdgewiseError, counted
+from edgewise.runtime.errors import EdgewiseError, counted, listing
 from edgewise.runtime.typing import Bools, Floats, Ints
 
 #: The label of the only group, when none is given.
@@ -34,6 +34,8 @@ class Dataset:
     annotations: pd.DataFrame | None = None
     #: Every decision taken about the data so far, a sentence each.
     notes: tuple[str, ...] = ()
+    #: Some variables of a table of counts from before any were selected, to tell the depth by.
+    depth_panel: Floats | None = None
 
     @property
     def n_samples(self) -> Ints:
@@ -83,6 +85,7 @@ class Dataset:
             self, values=self.values[keep], samples=self.samples[keep], groups=list(members),
             members=list(members.values()),
             annotations=None if self.annotations is None else self.annotations[keep],
+            depth_panel=None if self.depth_panel is None else self.depth_panel[keep],
         )  # fmt: skip
 
     def with_variables(self, keep: Bools) -> "Dataset":
@@ -162,18 +165,34 @@ def dense(values: Any) -> Floats:
 
 def per_sample(labels: Any, table: Any, n_samples: int, name: str) -> Any:
     """Check that `labels` has an entry for each row of `table`, and put it in the table's order."""
+    if isinstance(labels, pd.Series | pd.DataFrame) and isinstance(table, pd.DataFrame):
+        labels = labels.iloc[_matching_rows(labels.index, table.index, name)]
     if len(labels) != n_samples:
         raise EdgewiseError(
             f"The table has {n_samples} samples (rows), but {name} has {len(labels)} entries. "
             "Give one for each sample; if samples are in columns, transpose the table."
         )
-    if isinstance(labels, pd.Series | pd.DataFrame) and isinstance(table, pd.DataFrame):
-        # Positions count for a bare row number; names must not be paired with the wrong sample.
-        own, wanted = labels.index, table.index
-        named = not pd.api.types.is_numeric_dtype(wanted)
-        if named and own.is_unique and not own.equals(wanted) and wanted.isin(own).all():
-            return labels.loc[wanted]
     return labels
+
+
+def _matching_rows(own: pd.Index, wanted: pd.Index, name: str) -> Ints | slice:
+    """Pair samples by name where both sides have names, and otherwise by position."""
+    if own.equals(wanted):
+        return slice(None)
+    numbered = any(index.equals(pd.RangeIndex(len(index))) for index in (own, wanted))
+    own, wanted = (index.to_flat_index().map(str) for index in (own, wanted))
+    known = wanted.isin(own)
+    if not known.any() or (numbered and set(own) != set(wanted)):
+        return slice(None)
+    if not numbered and own.is_unique and known.all():
+        return own.get_indexer(wanted)
+    cause = "number or repeat their samples in different orders"
+    if not known.all():
+        cause = f"do not name the same samples: {listing(wanted[~known])} has no entry"
+    raise EdgewiseError(
+        f"The table and {name} {cause}. Put them in one order, with `.loc[table.index]`; or, to "
+        "pair them by position, pass `.to_numpy()`."
+    )
 
 
 def name_cell(variable: Hashable, sample: Hashable) -> str:
@@ -183,6 +202,8 @@ def name_cell(variable: Hashable, sample: Hashable) -> str:
 def split_by_label(y: Any, table: Any, n_samples: int) -> tuple[list[Hashable], list[Ints]]:
     if y is None:
         return [SINGLE_GROUP], [np.arange(n_samples)]
+    if isinstance(y, pd.DataFrame):
+        y = y.squeeze(axis="columns")
     if not isinstance(y, pd.Series):
         y = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
         y = y[:, 0] if y.shape[1:] == (1,) else y

@@ -6,9 +6,10 @@ import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
 from edgewise.data.dataset import Dataset
+from edgewise.runtime.errors import EdgewiseError
 from edgewise.runtime.typing import Floats
 
-_MOST_FACTORS = 8
+_MOST_FACTORS, _VARIABLES_A_FACTOR = 8, 8
 # A factor's variance is at least this many times the next component's, and the largest of noise.
 _GAP, _ABOVE_NOISE = 1.8, 2.0
 # It is spread over at least this many variables; fewer may simply be linked to each other.
@@ -30,6 +31,11 @@ def hidden_factors(data: Dataset, count: int | None, rng: np.random.Generator) -
     """
     values = np.nan_to_num(data.centred(scale=True).values, copy=False)
     n, p = values.shape
+    if count and count > p / _VARIABLES_A_FACTOR:
+        raise EdgewiseError(
+            f"Removing {count} factors from {p} variables would make links among them. Remove at "
+            f"most {p // _VARIABLES_A_FACTOR}, or name the cause as a covariate."
+        )
     most = min(_MOST_FACTORS, data.n_samples.min() // 4, p - 1) if count is None else count
     if not most or (count is None and p < _LEAST_SPREAD) or not values.any():
         return Factors(np.empty((n, 0)), np.empty(0))

@@ -1,16 +1,19 @@
 """Keeping some of the groups and variables. The values may still be sparse."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 
+from edgewise.data.counts import look_like_counts
 from edgewise.data.dataset import Dataset, dense
 from edgewise.data.names import locate, require
 from edgewise.runtime.errors import EdgewiseError, check_count, listing
 from edgewise.runtime.typing import Floats, Ints
 
 _CELLS_A_BLOCK = 2_000_000
+_PANEL = 200
 
 
 def in_groups(data: Dataset, groups: Sequence[str]) -> Dataset:
@@ -20,6 +23,14 @@ def in_groups(data: Dataset, groups: Sequence[str]) -> Dataset:
     if others := [group for k, group in enumerate(data.groups) if k not in chosen]:
         data = data.noting(f"Left out the groups that were not asked for: {listing(others)}.")
     return data.with_samples(keep)
+
+
+def with_depth_panel(data: Dataset) -> Dataset:
+    """Remember some of the more abundant counts, since a few selected genes cannot show depth."""
+    totals = np.nan_to_num(np.asarray(data.values.sum(axis=0)))
+    abundant = np.argsort(-totals, kind="stable")[: max(len(totals) // 10, _PANEL)]
+    panel = dense(data.values[:, abundant[:: -(-len(abundant) // _PANEL)]])
+    return replace(data, depth_panel=panel) if look_like_counts(panel) else data
 
 
 def named_variables(data: Dataset, names: Sequence[str]) -> Dataset:

@@ -162,10 +162,6 @@ class NetworkEstimator(BaseEstimator, ABC):
         else:
             check_number("alpha", self.alpha, 0, closed=self._takes_alpha_zero)
         check_choice("nonparanormal", self.nonparanormal, (None, *_SCORES, *_RANK_CORRELATIONS))
-        if not isinstance(self.prior, Prior | None):
-            raise EdgewiseError(
-                f"prior must be an edgewise.Prior; got {type(self.prior).__name__}."
-            )
         if self.max_degree is not None and self.max_degree != np.inf:
             check_number("max_degree", self.max_degree, 0)
         check_number("tol", self.tol, 0)

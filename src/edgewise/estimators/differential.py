@@ -1,7 +1,7 @@
 """The difference of precision matrices, estimated directly."""
 
 from collections.abc import Hashable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from itertools import combinations
 from typing import Any, ClassVar, Literal
 
@@ -13,7 +13,7 @@ from edgewise.data.dataset import Dataset
 from edgewise.data.summaries import Summary
 from edgewise.estimators.base import NetworkEstimator
 from edgewise.estimators.dtrace import Comparison, DTraceModel, Ridge
-from edgewise.estimators.model import Model, Solution
+from edgewise.estimators.model import Solution
 from edgewise.estimators.prior import resolve
 from edgewise.estimators.shuffled_alpha import choose_by_shuffling
 from edgewise.runtime.errors import EdgewiseError, check_choice, check_number, listing
@@ -102,11 +102,20 @@ class DifferentialNetwork(NetworkEstimator):
             start=self._start(summary.variables), tol=self.tol, n_threads=n_threads,
         )  # fmt: skip
 
-    def _auto(self, model: Model, data: Dataset | None, n_threads: int) -> Solution:
+    def _auto(self, model: DTraceModel, data: Dataset | None, n_threads: int) -> Solution:
         if data is None:
             return self._search("ebic", model, None, n_threads)[0]
+        # Comparison by comparison, since each has the variables that its own groups measure.
+        data = data.centred(scale=self.standardize)
+        involved = [np.flatnonzero(c.shares.any(axis=0)) for c in model.comparisons]
+        compared = [
+            replace(
+                data, groups=[data.groups[k] for k in ks], members=[data.members[k] for k in ks]
+            )
+            for ks in (involved[:1] if self.against == "rest" else involved)
+        ]
         return choose_by_shuffling(
-            model, self._serial_model, data.centred(scale=self.standardize),
+            model, replace(self, reference=None, start=None)._serial_model, compared,
             n_alphas=2 * self.n_alphas, max_degree=self._density_cap(model),
             rng=self.random_state, n_jobs=n_threads,
         )  # fmt: skip
@@ -158,6 +167,8 @@ class DifferentialNetwork(NetworkEstimator):
 
 def reference_index(reference: Hashable, groups: list[Hashable]) -> int:
     """The position of a group, which a command line can name only as text."""
+    if reference in groups:
+        return groups.index(reference)
     names = [str(group) for group in groups]
     if str(reference) not in names:
         raise EdgewiseError(

@@ -98,7 +98,7 @@ class DTraceModel(Model):
         tol: float, n_threads: int,
     ) -> None:  # fmt: skip
         super().__init__(summary)
-        self._comparisons, self._standardize = comparisons, standardize
+        self.comparisons, self._standardize = comparisons, standardize
         self._taper, self._start, self._tol = taper, start, tol
         moments = summary.moments
         scales = moments.measured.astype(float) if standardize else moments.scales
@@ -131,7 +131,7 @@ class DTraceModel(Model):
     def solve(self, alpha: float) -> DTraceSolution:
         differences = []
         for comparison, contrast, solver in zip(
-            self._comparisons, self._contrasts, self._solvers, strict=True
+            self.comparisons, self._contrasts, self._solvers, strict=True
         ):
             try:
                 if alpha:
@@ -143,7 +143,7 @@ class DTraceModel(Model):
         self._start = None
         return DTraceSolution(
             self.origin, alpha, sum(d.objective for d in differences),
-            max(d.violation for d in differences), self._comparisons, differences,
+            max(d.violation for d in differences), self.comparisons, differences,
             np.array([contrast.measured for contrast in self._contrasts]), self._standardize,
         )  # fmt: skip
 

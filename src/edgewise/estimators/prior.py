@@ -1,6 +1,6 @@
 """What is known of the network beforehand, as weights on the penalty."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from edgewise.network import Network
 from edgewise.runtime.errors import EdgewiseError, check_number, listing
 from edgewise.runtime.typing import Floats, Ints
 from edgewise.solvers.penalty import Weights
@@ -20,8 +21,9 @@ class Prior:
     """Weights w_ij on the penalty: a pair with a lighter weight enters the network sooner.
 
     All that is given is multiplied together, and what is not mentioned has weight 1. Pairs are
-    unordered. An *edge list* is a sequence of name pairs, or a DataFrame whose first two columns
-    hold the names. `degrees`, `edges` and `pathways` often come from a database, so names that the
+    unordered. An *edge list* is a sequence of name pairs, a DataFrame whose first two columns
+    hold the names, a `Network` or an adjacency matrix.
+    `degrees`, `edges` and `pathways` often come from a database, so names that the
     data lack are passed over there; anywhere else they are an error.
 
     Parameters
@@ -53,6 +55,11 @@ class Prior:
     forbidden: Any = None
     unpenalized: Any = None
 
+    def __post_init__(self) -> None:
+        for name, given in list(vars(self).items()):
+            if isinstance(given, Iterator):  # Every fit reads it again.
+                object.__setattr__(self, name, list(given))
+
     def weights(self, variables: pd.Index) -> Weights:
         """Resolve the names against the variables of the data."""
         nodes = _per_node(self.node_weights, variables, "node_weights", 1.0, strict=True)
@@ -83,6 +90,11 @@ class Prior:
 
 
 def resolve(prior: Prior | None, variables: pd.Index) -> Weights:
+    if not isinstance(prior, Prior | None):
+        raise EdgewiseError(
+            "prior must be an edgewise.Prior, such as Prior(edges=...); got "
+            f"{type(prior).__name__}."
+        )
     return Weights(np.ones(len(variables))) if prior is None else prior.weights(variables)
 
 
@@ -140,14 +152,23 @@ def _pair_keys(table: pd.DataFrame, variables: pd.Index, setting: str, strict: b
     return np.where(first < 0, -1, first * len(variables) + second)
 
 
+def _edge_list(pairs: Any, variables: pd.Index) -> pd.DataFrame:
+    """Pairs of names, from a list of them, a network or an adjacency matrix."""
+    if isinstance(pairs, Network):
+        return pairs.edges
+    if isinstance(pairs, pd.DataFrame):
+        if pairs.empty or not pairs.columns.equals(pairs.index) or len(pairs) < 3:
+            return pairs
+        variables, pairs = pairs.columns, pairs.to_numpy()
+    if getattr(pairs, "shape", None) == (len(variables),) * 2 and len(variables) > 2:
+        return pd.DataFrame({end: variables[index] for end, index in enumerate(pairs.nonzero())})
+    return pd.DataFrame([] if pairs is None else list(pairs))
+
+
 def _uniform(
     pairs: Any, variables: pd.Index, setting: str, weight: float, strict: bool = True
 ) -> tuple[Ints, Floats]:
-    table = (
-        pairs
-        if isinstance(pairs, pd.DataFrame)
-        else pd.DataFrame([] if pairs is None else list(pairs))
-    )
+    table = _edge_list(pairs, variables)
     keys = np.empty(0, np.int64) if table.empty else _pair_keys(table, variables, setting, strict)
     keys = np.unique(keys[keys >= 0])
     return keys, np.full(len(keys), float(weight))

@@ -9,7 +9,7 @@ from edgewise.data.dataset import Dataset
 from edgewise.data.summaries import LEAST_SAMPLES
 from edgewise.estimators.model import Model
 from edgewise.estimators.path import Walk
-from edgewise.runtime.tasks import resample
+from edgewise.runtime.tasks import generator, resample
 from edgewise.runtime.typing import Floats, Ints, Seed
 
 _STARS_DRAWS = 20
@@ -31,7 +31,7 @@ def cross_validate(
     A variable that is constant in a training fold counts as not measured in that fold.
     """
     data.require_size(max(n_folds, 2 * LEAST_SAMPLES), f"{n_folds}-fold cross-validation")
-    rng = np.random.default_rng(rng)
+    rng = generator(rng)
     shuffled = [rng.permutation(rows) for rows in data.members]
 
     def losses(fold: int, _: np.random.Generator) -> Floats:

@@ -9,7 +9,7 @@ from edgewise.data.shuffles import shuffle
 from edgewise.estimators.model import Model, Solution
 from edgewise.estimators.path import Walk
 from edgewise.runtime.progress import track
-from edgewise.runtime.tasks import resample
+from edgewise.runtime.tasks import generator, resample
 from edgewise.runtime.typing import Floats, Seed
 
 _N_SHUFFLES = 19
@@ -19,31 +19,32 @@ _EXTRA_EDGES = 0.1
 
 
 def choose_by_shuffling(
-    model: Model, build: Callable[[Dataset], Model], data: Dataset, *, n_alphas: int,
+    model: Model, build: Callable[[Dataset], Model], compared: list[Dataset], *, n_alphas: int,
     max_degree: float, rng: Seed, n_jobs: int,
 ) -> Solution:  # fmt: skip
     """The smallest alpha at which shuffled labels give at most 15% as many edges.
 
-    `data` must have had its differences in means, and in scales if they do not count, removed.
+    Each of `compared` holds groups that exchange samples, and `build` poses its problem. They must
+    have had their differences in means, and in scales if those do not count, removed.
     """
-    rng = np.random.default_rng(rng)
+    rng = generator(rng)
 
-    def shuffled(stream: np.random.Generator) -> Walk:
-        return Walk(build(data.regrouped(shuffle(data.members, stream))))
+    def shuffled(stream: np.random.Generator) -> list[Walk]:
+        return [Walk(build(data.regrouped(shuffle(data.members, stream)))) for data in compared]
 
     # One shuffle goes down beside the data, to show how far it is worth going.
-    observed, scout = Walk(model, max_degree), shuffled(rng)
+    observed, scouts = Walk(model, max_degree), shuffled(rng)
     grid = (model.alpha_max() or 1.0) * np.geomspace(1, 1e-3, 3 * n_alphas)
     for alpha in track(grid.tolist(), "Choosing alpha"):
-        if not (observed.step(alpha) and scout.step(alpha)):
+        if not (observed.step(alpha) and all(scout.step(alpha) for scout in scouts)):
             break
-        if _n_edges(scout)[-1] >= 5 + _n_edges(observed)[-1] / 2:
+        if sum(_n_edges(scout)[-1] for scout in scouts) >= 5 + _n_edges(observed)[-1] / 2:
             break
     found = _n_edges(observed)
 
     def by_chance(_: int, stream: np.random.Generator) -> Floats:
-        counts = _n_edges(shuffled(stream).visit(grid[: len(found)]))
-        return np.r_[counts, np.full(len(found) - len(counts), np.inf)]
+        counts = [_n_edges(walk.visit(grid[: len(found)])) for walk in shuffled(stream)]
+        return np.sum([np.r_[c, np.full(len(found) - len(c), np.inf)] for c in counts], axis=0)
 
     shuffles = resample(by_chance, _N_SHUFFLES, rng=rng, n_jobs=n_jobs, description="Shuffling")
     expected = np.mean(list(shuffles), axis=0) + _EXTRA_EDGES

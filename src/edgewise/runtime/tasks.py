@@ -8,12 +8,25 @@ from joblib import Parallel, delayed
 
 from edgewise.runtime.checkpoints import Shelf, next_shelf
 from edgewise.runtime.cluster import active_client, run_on
+from edgewise.runtime.errors import EdgewiseError
 from edgewise.runtime.progress import track
 from edgewise.runtime.threads import serial_blas, thread_count
 from edgewise.runtime.typing import Seed
 
 Outcome = TypeVar("Outcome")
 Task = Callable[[int, np.random.Generator], Outcome]
+
+
+def generator(seed: Seed) -> np.random.Generator:
+    """A generator that can spawn streams, from any of NumPy's kinds of seed."""
+    try:
+        rng = np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise EdgewiseError(
+            f"A seed must be a whole number from 0 up, or a NumPy Generator; got {seed!r}."
+        ) from None
+    # A RandomState has no seed sequence to spawn from.
+    return np.random.default_rng(rng.integers(2**63)) if hasattr(seed, "rand") else rng
 
 
 def resample(
@@ -29,7 +42,7 @@ def resample(
     """
     shelf = next_shelf() if resumable else Shelf()
     done = {index for index in range(count) if shelf.get(index) is not None}
-    jobs = [job for job in enumerate(np.random.default_rng(rng).spawn(count)) if job[0] not in done]
+    jobs = [job for job in enumerate(generator(rng).spawn(count)) if job[0] not in done]
     if client := active_client():
         fresh = run_on(client, _run, task, jobs)
     else:

@@ -109,6 +109,8 @@ def read(
         data = _with_checked_labels(data)
         for name in keep:
             data = _typed(data, name, options)
+        if variables is not None or most_variable is not None:
+            data = selection.with_depth_panel(data)
         if variables is not None:
             data = selection.named_variables(data, as_list(variables))
         if most_variable is not None:

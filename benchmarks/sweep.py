@@ -1,0 +1,86 @@
+"""Every public function and command, on small, wide and tall data and on ten times as much.
+
+Ten times the samples should take at most ten times as long, and ten times the variables a hundred.
+"""
+
+import tempfile
+from collections.abc import Callable
+from contextlib import redirect_stdout, suppress
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+
+import edgewise as ew
+from benchmarks.harness import best_time, duration, header, row
+from edgewise.cli import main
+
+#: Variables, and samples in each of two groups.
+SHAPES = {
+    "small": (30, 40), "wide": (300, 60), "10 x wide": (3000, 60), "tall": (40, 2000),
+    "10 x tall": (40, 20_000),
+}  # fmt: skip
+
+
+def run(quick: bool) -> None:
+    plt.switch_backend("agg")
+    shapes = {name: shape for name, shape in SHAPES.items() if not (quick and "10" in name)}
+    times: dict[str, list[str]] = {}
+    for p, n in shapes.values():
+        with tempfile.TemporaryDirectory() as folder:
+            for name, job in _jobs(p, n, Path(folder)).items():
+                if name not in times:
+                    job()  # Loads the kernels.
+                times.setdefault(name, []).append(duration(best_time(job, seconds=0.1)[0]))
+                plt.close("all")
+    header("Job", *shapes)
+    for name, cells in times.items():
+        row(name, *cells)
+
+
+def _jobs(p: int, n: int, folder: Path) -> dict[str, Callable[[], object]]:
+    data = ew.simulate.tree(p, n, 2, correlation=0.6, flips=5, rng=p + n)
+    X, y, gappy = data.X, data.y, data.with_factor().with_missing(0.05).X
+    y.to_frame().join(X.round(4)).to_csv(table := folder / "table.csv")
+    result = ew.analyze(X, y)
+    result.save(saved := folder / "saved")
+    covariances = [np.cov(rows.T) for _, rows in X.groupby(y)]
+
+    def command(*words: object) -> Callable[[], None]:
+        def job() -> None:
+            with redirect_stdout(None), suppress(SystemExit):
+                main([str(word) for word in words])
+
+        return job
+
+    out = "--out", folder / "out", "--overwrite"
+    return {
+        "analyze": lambda: ew.analyze(X, y),
+        "analyze, with a factor and gaps": lambda: ew.analyze(gappy, y),
+        "analyze, paired, with a covariate": lambda: ew.analyze(
+            X, y, pairs=np.arange(2 * n) % n, covariates=np.sin(np.arange(2 * n))
+        ),
+        **{
+            f"Jewel({rule!r})": lambda rule=rule: ew.Jewel(rule).fit(X, y)
+            for rule in ("auto", "bic", "cv", "stars")
+        },
+        "Jewel.fit_covariance": lambda: ew.Jewel().fit_covariance(covariances, n),
+        "NeighborhoodSelection": lambda: ew.NeighborhoodSelection().fit(X),
+        "DifferentialNetwork": lambda: ew.DifferentialNetwork().fit(X, y),
+        "DifferentialNetwork('ebic')": lambda: ew.DifferentialNetwork("ebic").fit(X, y),
+        "stability_selection": lambda: ew.stability_selection(ew.Jewel(), X, y),
+        "NormalScores": lambda: ew.NormalScores().fit_transform(X),
+        "skeptic_correlation": lambda: ew.skeptic_correlation(X, "kendall"),
+        "read": lambda: ew.read(table, group="group"),
+        "save": lambda: result.save(saved, overwrite=True),
+        "load": lambda: ew.load(saved),
+        "measure": lambda: ew.measure(result),
+        "compare": lambda: ew.compare(result, data.truth),
+        "plot.network": lambda: ew.plot.network(result),
+        "plot.groups": lambda: ew.plot.groups(result),
+        "plot.heatmap": lambda: ew.plot.heatmap(result),
+        "simulate.scale_free": lambda: ew.simulate.scale_free(p, n, 2),
+        "edgewise fit": command("fit", table, "--group", "group", *out),
+        "edgewise report": command("report", saved),
+        "edgewise simulate": command("simulate", "--scenario", "tree", "--p", p, "--n", n, *out),
+    }
