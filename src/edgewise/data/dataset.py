@@ -60,10 +60,10 @@ class Dataset:
             values[rows] = centred
         return replace(self, values=values)
 
-    def pooled(self) -> "Dataset":
-        """One group of all the samples, after standardising each group on its own."""
+    def pooled(self, *, scale: bool = True) -> "Dataset":
+        """One group of all the samples, after centring and, if `scale`, scaling each group."""
         members = [np.concatenate(self.members)]
-        return replace(self.centred(scale=True), groups=[SINGLE_GROUP], members=members)
+        return replace(self.centred(scale=scale), groups=[SINGLE_GROUP], members=members)
 
     def grouped_by(self, labels: Any) -> "Dataset":
         """The same table in the groups that `labels` give, one for each row."""
