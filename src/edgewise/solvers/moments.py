@@ -110,6 +110,10 @@ class Moments:
         bounds = self.bounds.tolist()
         return [slice(*bounds[k : k + 2]) for k in range(self.n_groups)]
 
+    def correlations(self, n_threads: int = 1) -> Floats:
+        """(K, p, p): the matrices themselves, for methods that are dense by nature."""
+        return self.gram if self.has_gram else gram_matrices(self.rows, self.bounds, n_threads)
+
     @cached_property
     def single_rows(self) -> Singles:
         return self.rows.astype(np.float32)
