@@ -1,0 +1,117 @@
+"""The two plain ways to make one network from several groups, for comparison with joint ones."""
+
+from abc import ABC, abstractmethod
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+
+from edgewise.data.dataset import SINGLE_GROUP, Dataset, as_dataset
+from edgewise.data.summaries import LEAST_SAMPLES
+from edgewise.estimators.base import NetworkEstimator
+from edgewise.network import Network
+from edgewise.runtime.errors import EdgewiseError, check_count
+
+
+@dataclass(repr=False, eq=False)
+class _Baseline(BaseEstimator, ABC):
+    estimator: NetworkEstimator
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Fit a table `X` with group labels `y`, or a list or dict of tables, one a group."""
+        data = self._checked(X, y)
+        return self._adopt([clone(self.estimator).fit(part) for part in self._parts(data)], data)
+
+    def path(self, X: Any, y: Any = None, alphas: Any = None) -> list[Self]:
+        """Fitted copies from the largest alpha down; by default on the first part's own grid."""
+        data, paths = self._checked(X, y), []
+        for part in self._parts(data):
+            paths.append(self.estimator.path(part, alphas=alphas))
+            alphas = paths[0].alphas
+        return [clone(self)._adopt(list(fits), data) for fits in zip(*paths, strict=False)]
+
+    @abstractmethod
+    def _parts(self, data: Dataset) -> list[Dataset]:
+        """The data sets, of one group each, that the estimator is fitted to."""
+
+    def _combined(self, networks: list[Network]) -> Network:
+        return networks[0]
+
+    def _checked(self, X: Any, y: Any) -> Dataset:
+        if not isinstance(self.estimator, NetworkEstimator):
+            raise EdgewiseError(
+                "estimator must be one of edgewise's, such as GraphicalLasso(); "
+                f"got {self.estimator!r}."
+            )
+        data = as_dataset(X, y)
+        data.require_size(LEAST_SAMPLES, "a correlation")
+        data.require_finite(allow_missing=False)
+        return data
+
+    def _adopt(self, fits: list[NetworkEstimator], data: Dataset) -> Self:
+        self.network_ = self._combined([fit.network_ for fit in fits])
+        self.estimators_, self.groups_, self.variables_ = fits, data.groups, data.variables
+        self.alpha_ = float(np.mean([fit.alpha_ for fit in fits]))
+        self.kkt_violation_ = max(fit.kkt_violation_ for fit in fits)
+        return self
+
+
+@dataclass(repr=False, eq=False)
+class Concatenation(_Baseline):
+    """Standardise each group, stack them, and fit `estimator` to the one table.
+
+    Attributes
+    ----------
+    network_ : Network
+    estimators_ : list
+        The one fitted copy of `estimator`.
+    """
+
+    def _parts(self, data: Dataset) -> list[Dataset]:
+        return [data.pooled()]
+
+
+@dataclass(repr=False, eq=False)
+class Voting(_Baseline):
+    """Fit `estimator` to each group, and keep the edges that enough groups hold.
+
+    Parameters
+    ----------
+    min_votes : int, optional
+        By default, at least half the groups that measure the pair.
+
+    Attributes
+    ----------
+    network_ : Network
+        An edge's weight is its mean over the groups that hold it.
+    estimators_ : list
+        A fitted copy of `estimator` for each of `groups_`.
+    alpha_ : float
+        Their mean alpha.
+    """
+
+    _: KW_ONLY
+    min_votes: int | None = None
+
+    def _parts(self, data: Dataset) -> list[Dataset]:
+        n_groups = len(data.groups)
+        if self.min_votes is not None and check_count("min_votes", self.min_votes, 1) > n_groups:
+            raise EdgewiseError(f"min_votes is {self.min_votes}, but there are {n_groups} groups.")
+        return [
+            replace(data, groups=[group], members=[rows])
+            for group, rows in zip(data.groups, data.members, strict=True)
+        ]
+
+    def _combined(self, networks: list[Network]) -> Network:
+        variables = networks[0].variables
+        keys = np.concatenate([each.first * len(variables) + each.second for each in networks])
+        keys, places, votes = np.unique(keys, return_inverse=True, return_counts=True)
+        totals = np.bincount(places, np.concatenate([each.weights[:, 0] for each in networks]))
+        first, second = np.divmod(keys, len(variables))
+        measured = np.concatenate([each.measured for each in networks])
+        needed = self.min_votes or (measured[:, first] & measured[:, second]).sum(axis=0) / 2
+        return Network(
+            variables, [SINGLE_GROUP], first, second, (totals / votes)[:, None],
+            np.ones((len(keys), 1), bool), measured.any(axis=0, keepdims=True),
+        ).where(votes >= needed)  # fmt: skip

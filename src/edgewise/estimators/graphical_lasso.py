@@ -1,0 +1,270 @@
+"""Sparse precision matrices by penalised likelihood, in one group or several."""
+
+from collections.abc import Hashable
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from edgewise.data.dataset import Dataset
+from edgewise.data.summaries import Summary, require_dense_size
+from edgewise.estimators.base import NetworkEstimator
+from edgewise.estimators.likelihood import LikelihoodModel
+from edgewise.estimators.model import Solution
+from edgewise.estimators.prior import resolve
+from edgewise.runtime.errors import EdgewiseError, check_choice, check_number, listing
+from edgewise.runtime.typing import Floats
+from edgewise.solvers.likelihood import Likelihood
+from edgewise.solvers.likelihood_kernels import CHAIN, FUSED, GROUP
+
+# The values of alpha_joint / alpha that a search tries. A path takes the middle one.
+_RATIOS = {"group": (0.25, 2.0, 16.0), "fused": (0.05, 0.3, 2.0)}
+
+
+@dataclass(repr=False, eq=False)
+class _LikelihoodEstimator(NetworkEstimator):
+    _: KW_ONLY
+    standardize: bool = True
+    penalize_diagonal: bool = False
+
+    def _check_settings(self) -> int:
+        check_choice("standardize", self.standardize, (True, False))
+        check_choice("penalize_diagonal", self.penalize_diagonal, (True, False))
+        return super()._check_settings()
+
+    def _auto(self, model: LikelihoodModel, data: Dataset | None, n_threads: int) -> Solution:
+        return model.solve_auto(self.n_alphas, self._density_cap(model), self.gamma)
+
+    def _likelihood(self, summary: Summary, n_threads: int) -> Likelihood:
+        require_dense_size(len(summary.variables), type(self).__name__)
+        sample, scales = summary.moments.correlations(n_threads), summary.moments.scales
+        if not self.standardize:
+            sample = sample * (scales[:, :, None] * scales[:, None, :])
+        return Likelihood(sample, np.ones(len(sample)), penalize_diagonal=self.penalize_diagonal)
+
+    def _posed(
+        self, summary: Summary, likelihood: Likelihood, n_threads: int, **joint: Any
+    ) -> LikelihoodModel:
+        return LikelihoodModel(
+            summary, likelihood, resolve(self.prior, summary.variables),
+            standardized=self.standardize, tol=self.tol, n_threads=n_threads, **joint,
+        )  # fmt: skip
+
+
+@dataclass(repr=False, eq=False)
+class GraphicalLasso(_LikelihoodEstimator):
+    """One group's sparse precision matrix (Friedman, Hastie and Tibshirani).
+
+    Over positive definite W, it minimises::
+
+        tr(S W) - log det W + alpha sum_{i != j} w_ij |W_ij|
+
+    Several groups are pooled, after centring each, so that their means make no edges. `score` is
+    the mean log density of new samples, on the scale of S.
+
+    Parameters
+    ----------
+    alpha : float or str
+        As for every estimator. ``"auto"`` takes the graph of lowest EBIC after refitting.
+    standardize : bool
+        Whether S is the correlation or the covariance matrix.
+    penalize_diagonal : bool
+        Whether to add alpha tr(W).
+
+    Attributes
+    ----------
+    precision_ : sparse array
+        W. A constant variable has no edges and a diagonal entry of 1.
+    covariance_ : array
+        Its inverse.
+
+    See `NetworkEstimator` for the other parameters and attributes.
+    """
+
+    @property
+    def precision_(self) -> sparse.csr_array:
+        return self._fitted().precisions[0]
+
+    @property
+    def covariance_(self) -> Floats:
+        return self._fitted().covariances[0]
+
+    def _prepared(self, data: Dataset) -> Dataset:
+        data = super()._prepared(data)
+        if len(data.groups) > 1:
+            data = data.pooled(scale=self.standardize)
+            data.require_finite(allow_missing=False)
+        return data
+
+    def _model(self, summary: Summary, n_threads: int) -> LikelihoodModel:
+        if len(summary.groups) > 1:
+            raise EdgewiseError(
+                f"GraphicalLasso takes one matrix, but got {listing(summary.groups)}. To estimate "
+                "them together, use JointGraphicalLasso."
+            )
+        return self._posed(summary, self._likelihood(summary, n_threads), n_threads)
+
+
+@dataclass(repr=False, eq=False)
+class JointGraphicalLasso(_LikelihoodEstimator):
+    """Sparse precision matrices of several groups that borrow from each other.
+
+    Over positive definite W_k, and with x the K entries of the pair (i, j), it minimises::
+
+        sum_k c_k (tr(S_k W_k) - log det W_k) + sum_{i != j} w_ij P(x)
+
+        "group"         P = alpha |x|_1 + alpha_joint |x|_2                  (Danaher et al.)
+        "fused"         P = alpha |x|_1 + alpha_joint sum_{k<m} |x_k - x_m|  (Danaher et al.)
+        "hierarchical"  P = alpha sqrt(|x|_1)                                (Guo et al.)
+
+    The last is not convex, and is reweighted to a stationary point. A group that does not measure
+    a pair takes no part in its penalty. `score` is the mean log density of new samples.
+
+    Parameters
+    ----------
+    alpha : float or str
+        As for every estimator. ``"auto"`` takes the graphs of lowest EBIC after refitting. Under
+        the group penalty it may be 0, which gives all groups one graph.
+    alpha_joint : float or "auto"
+        ``"auto"`` tries three multiples of alpha, and judges them by alpha's criterion, or else
+        by EBIC after refitting. A path takes the middle one: 2 (group) or 0.3 (fused).
+    joint_ratio : float, optional
+        Fixes the multiple of alpha that ``alpha_joint="auto"`` stands for.
+    penalty : "group", "fused" or "hierarchical"
+    ordered : bool
+        Whether only neighbours in `groups_` are fused, as for times or doses.
+    fuse_diagonal : bool
+        Whether the diagonals are fused too.
+    group_weights : "equal" or "sample_size"
+        c_k is 1, or n_k / N.
+    standardize : bool
+        Whether S_k are correlation or covariance matrices.
+    penalize_diagonal : bool
+        Whether to add alpha tr(W_k).
+
+    Attributes
+    ----------
+    precision_ : dict of sparse arrays
+        Each group's W_k. A variable that it does not measure has a diagonal entry of 1.
+    covariance_ : dict of arrays
+        Their inverses.
+    alpha_joint_ : float
+    objective_history_ : array
+        The objective after each round of reweighting; one value for a convex penalty.
+
+    See `NetworkEstimator` for the other parameters and attributes.
+    """
+
+    alpha_joint: float | Literal["auto"] = "auto"
+    _: KW_ONLY
+    joint_ratio: float | None = None
+    penalty: Literal["group", "fused", "hierarchical"] = "group"
+    ordered: bool = False
+    fuse_diagonal: bool = False
+    group_weights: Literal["equal", "sample_size"] = "equal"
+
+    _takes_alpha_zero: ClassVar[bool] = True
+
+    @property
+    def precision_(self) -> dict[Hashable, sparse.csr_array]:
+        precisions = self._fitted().precisions
+        return dict(zip(self.groups_, precisions, strict=True))
+
+    @property
+    def covariance_(self) -> dict[Hashable, Floats]:
+        covariances = self._fitted().covariances
+        return dict(zip(self.groups_, covariances, strict=True))
+
+    @property
+    def alpha_joint_(self) -> float:
+        return self._fitted().alpha_joint
+
+    @property
+    def objective_history_(self) -> Floats:
+        return np.array(self._fitted().fit.history or [self.objective_])
+
+    def _check_settings(self) -> int:
+        n_threads = super()._check_settings()
+        check_choice("penalty", self.penalty, ("group", "fused", "hierarchical"))
+        check_choice("group_weights", self.group_weights, ("equal", "sample_size"))
+        if self.alpha_joint != "auto":
+            check_number('alpha_joint, unless it is "auto",', self.alpha_joint, 0, closed=True)
+        if self.joint_ratio is not None:
+            check_number("joint_ratio", self.joint_ratio, 0, closed=True)
+            if self.alpha_joint != "auto":
+                raise EdgewiseError("Give alpha_joint or joint_ratio, not both.")
+        for name in "ordered", "fuse_diagonal":
+            check_choice(name, getattr(self, name), (True, False))
+            if getattr(self, name) and self.penalty != "fused":
+                raise EdgewiseError(f'{name} applies only to penalty="fused".')
+        if self.penalty == "hierarchical" and (
+            self._fixed_joint or self.joint_ratio or self.penalize_diagonal
+        ):
+            raise EdgewiseError(
+                "The hierarchical penalty has alpha alone, off the diagonal. Leave out "
+                "alpha_joint, joint_ratio and penalize_diagonal."
+            )
+        if self.alpha == 0 and not (self.penalty == "group" and self._fixed_joint):
+            raise EdgewiseError(
+                'alpha may be 0 only with penalty="group" and a positive number for alpha_joint.'
+            )
+        return n_threads
+
+    @property
+    def _fixed_joint(self) -> float:
+        return 0.0 if self.alpha_joint == "auto" else float(self.alpha_joint)
+
+    def _ratios(self, summary: Summary) -> tuple[float, ...]:
+        if self.joint_ratio is not None:
+            return (self.joint_ratio,)
+        if self.alpha_joint != "auto" or len(summary.groups) == 1:
+            return (0.0,)
+        return _RATIOS.get(self.penalty, (0.0,))
+
+    def _model(self, summary: Summary, n_threads: int) -> LikelihoodModel:
+        coupling = CHAIN if self.ordered else FUSED if self.penalty == "fused" else GROUP
+        likelihood = replace(
+            self._likelihood(summary, n_threads), coupling=coupling,
+            fuse_diagonal=self.fuse_diagonal,
+        )  # fmt: skip
+        if self.group_weights == "sample_size":
+            n_samples = summary.moments.n_samples
+            likelihood = replace(likelihood, shares=n_samples / n_samples.sum())
+        ratios = self._ratios(summary)
+        return self._posed(
+            summary, likelihood, n_threads, alpha_joint=self._fixed_joint,
+            joint_ratio=ratios[len(ratios) // 2], hierarchical=self.penalty == "hierarchical",
+        )  # fmt: skip
+
+    def _fit(self, summary: Summary, data: Dataset | None, n_threads: int) -> Self:
+        """Choose alpha along each ray of fixed alpha_joint / alpha, and then the best ray."""
+        ratios = self._ratios(summary)
+        if len(ratios) == 1:
+            return super()._fit(summary, data, n_threads)
+        seed = int(np.random.default_rng(self.random_state).integers(2**32))  # The same folds
+        rays = [
+            replace(self, joint_ratio=ratio, random_state=seed)._fit(summary, data, n_threads)
+            for ratio in ratios
+        ]
+        tables = [
+            ray.criteria_.assign(alpha_joint=ray.criteria_["alpha"] * ray.joint_ratio)
+            for ray in rays
+            if ray.criteria_ is not None
+        ]
+        if tables and self.alpha != "stars":  # Instability ranks the alphas of one path only.
+            values = [table[self.alpha].min() for table in tables]
+        else:
+            model = self._model(summary, n_threads)
+            values = [model.refitted_ebic(ray.network_, self.gamma) for ray in rays]
+        best = rays[np.argmin(values)]
+        self._adopt(best._solution)
+        self.criteria_ = pd.concat(tables, ignore_index=True) if tables else None
+        self.stop_reason_ = best.stop_reason_
+        return self
+
+    def _holding(self, solution: Any) -> Self:
+        fitted = super()._holding(solution)
+        fitted.alpha_joint, fitted.joint_ratio = solution.alpha_joint, None
+        return fitted

@@ -1,0 +1,88 @@
+"""Precision matrices of greatest likelihood on a graph that is already chosen."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from edgewise.data.dataset import as_dataset
+from edgewise.data.summaries import LEAST_SAMPLES, Summary, require_dense_size
+from edgewise.estimators.likelihood import precision_matrix
+from edgewise.estimators.model import NoMinimumError
+from edgewise.network import Network
+from edgewise.runtime.errors import EdgewiseError, check_choice, listing
+from edgewise.runtime.threads import serial_blas
+from edgewise.runtime.typing import Ints
+from edgewise.solvers.refit import refit
+from edgewise.solvers.working_set import NoMinimum
+
+
+@serial_blas
+def refit_precision(
+    graph: Any, X: Any, y: Any = None, *, standardize: bool = True
+) -> dict[Hashable, sparse.csr_array]:
+    """Each group's maximum-likelihood precision matrix, with zeros wherever `graph` has no edge.
+
+    Its inverse equals the sample correlations on the edges, to 2e-8, and on the diagonal.
+
+    Parameters
+    ----------
+    graph : Network, fitted estimator, edge list or p x p adjacency array
+        A network of several groups gives each its own edges; any other graph serves all groups.
+        An edge list is a sequence of name pairs, or a DataFrame that starts with two columns of
+        names.
+    X, y
+        The data, as for `fit`.
+    standardize : bool
+        Whether the matrices are inverse correlations or inverse covariances.
+    """
+    check_choice("standardize", standardize, (True, False))
+    data = as_dataset(X, y)
+    data.require_size(LEAST_SAMPLES, "a correlation")
+    data.require_finite(allow_missing=False)
+    require_dense_size(len(data.variables), "Refitting")
+    moments, precisions = Summary.of(data).moments, {}
+    for group, correlations, scales in zip(
+        data.groups, moments.correlations(), moments.scales, strict=True
+    ):
+        first, second = _edges(getattr(graph, "network_", graph), group, data.variables)
+        try:
+            precision = precision_matrix(refit(correlations, first, second), 0)
+        except NoMinimum:
+            raise NoMinimumError(
+                f"The likelihood of group {str(group)!r} has no maximum on this graph: linked "
+                "variables are collinear, or too densely linked for the samples. Use fewer edges."
+            ) from None
+        if not standardize:
+            units = sparse.diags_array(1 / np.where(scales > 0, scales, 1))
+            precision = sparse.csr_array(units @ precision @ units)
+        precisions[group] = precision
+    return precisions
+
+
+def _edges(graph: Any, group: Hashable, variables: pd.Index) -> tuple[Ints, Ints]:
+    p = len(variables)
+    if isinstance(graph, Network):
+        graph = (graph.group(group) if len(graph.groups) > 1 else graph).edges
+    elif isinstance(graph, pd.DataFrame) and graph.shape[1] > 2 and graph.index.equals(graph.columns):
+        rows, columns = graph.to_numpy().nonzero()
+        graph = pd.DataFrame({"source": graph.index[rows], "target": graph.columns[columns]})
+    elif getattr(graph, "shape", None) == (p, p) and not isinstance(graph, pd.DataFrame):
+        return graph.nonzero()
+    elif isinstance(graph, list | tuple | set | np.ndarray) and np.shape(list(graph))[1:] in [
+        (2,), (),
+    ]:  # fmt: skip
+        graph = pd.DataFrame(list(graph) or np.empty((0, 2)))
+    if not isinstance(graph, pd.DataFrame) or graph.shape[1] < 2:
+        raise EdgewiseError(
+            "graph must be a Network, a fitted estimator, a list of pairs of names, or a "
+            f"{p} x {p} adjacency array."
+        )
+    names = pd.Index(graph.iloc[:, :2].to_numpy(object).ravel())
+    places = variables.get_indexer(names)
+    if (places < 0).any():
+        unknown = listing(names[places < 0].unique())
+        raise EdgewiseError(f"The graph links variables that the data lack: {unknown}.")
+    return places[::2], places[1::2]

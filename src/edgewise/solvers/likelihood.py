@@ -1,0 +1,269 @@
+"""The penalised Gaussian likelihood of several groups, by block descent on its dual.
+
+The variables are split into the connected blocks of the solution. In each, sweeps over the columns
+run until they settle; then the precision matrices are inverted afresh, which proves them positive
+definite and gives the certificate.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from edgewise.runtime.jit import kernel, unsigned
+from edgewise.runtime.threads import for_each
+from edgewise.runtime.typing import Bools, Floats, Ints
+from edgewise.solvers import likelihood_kernels as kernels
+from edgewise.solvers.inverse import invert
+from edgewise.solvers.likelihood_kernels import FORBIDDEN, GROUP, PairPenalty
+from edgewise.solvers.working_set import NoMinimum
+
+# Small blocks are solved side by side, in batches of about this many variables.
+_BATCH = 64
+# Columns are solved to this share of the last sweep's breach, and at least to this of the penalty.
+_COLUMN_SHARE, _ROUGHEST = 0.003, 0.001
+# The first certificate is tried once a sweep's breach is within this many times `tol`.
+_FIRST_TRY = 2.0
+_EPSILON = float(np.finfo(float).eps)
+_FINEST = 4 * _EPSILON
+_MOST_SWEEPS = 2000
+# A descent gives up after so many sweeps that do not halve the breach.
+_PATIENCE = 80
+STATS = [0, 0]
+
+
+class Precisions(NamedTuple):
+    """K sparse precision matrices, with their certificate."""
+
+    first: Ints  #: (pairs,) first < second
+    second: Ints
+    entries: Floats  #: (pairs, K)
+    diagonal: Floats  #: (K, p); 1 where the group does not measure the variable
+    log_determinants: Floats  #: (K,)
+    losses: Floats  #: (K,) tr(S W) - log det W
+    objective: float
+    violation: float
+    #: The objective after each round, if the penalty was reweighted.
+    history: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Likelihood:
+    """The data's side of the problem, and the form of the penalty."""
+
+    sample: Floats  #: (K, p, p) covariances; zeros where a variable is not measured
+    shares: Floats  #: (K,) the weight of each group's likelihood
+    coupling: int = GROUP
+    penalize_diagonal: bool = False
+    fuse_diagonal: bool = False
+
+    @property
+    def variances(self) -> Floats:
+        return np.einsum("kii->ki", self.sample)
+
+    @property
+    def measured(self) -> Bools:
+        return self.variances > 0
+
+    def penalty(self, alpha: float, joint: float, weights: Floats | None) -> PairPenalty:
+        if weights is None:
+            weights = np.ones((1, self.sample.shape[1]))
+        coupling = self.coupling if joint else GROUP
+        return PairPenalty(
+            coupling, float(alpha), float(joint), self.fuse_diagonal and coupling != GROUP,
+            self.shares, weights, np.ascontiguousarray(self.measured),
+        )  # fmt: skip
+
+
+class LikelihoodSolver:
+    """Solves one likelihood under any sequence of penalties, each from where the last ended."""
+
+    def __init__(self, likelihood: Likelihood, tol: float, n_threads: int = 1) -> None:
+        self.likelihood, self._tol, self._n_threads = likelihood, tol, n_threads
+        self._blocks: list[_Block] = []
+
+    def alpha_max(self, weights: Floats | None, joint: float = 0.0, ratio: float = 0.0) -> float:
+        """The smallest alpha with no penalised edge, beside `joint` or else `ratio` * alpha."""
+        sample = self.likelihood.sample
+        covariance = np.zeros(sample.shape)
+        if weights is not None and not weights.all():
+            free = LikelihoodSolver(self.likelihood, 1e-8, self._n_threads)
+            free.solve(self.likelihood.variances.max(), 0.0, np.where(weights, FORBIDDEN, 0.0))
+            for block in free._blocks:
+                own = np.arange(len(block.nodes))
+                _copy_square(block.covariance, own, covariance, block.nodes)
+        penalty = self.likelihood.penalty(1.0, joint or ratio, weights)
+        return kernels.level(sample, covariance, penalty, not joint)
+
+    def solve(self, alpha: float, joint: float = 0.0, weights: Floats | None = None) -> Precisions:
+        """Minimise under w_ij (alpha |x|_1 + joint coupling(x)) on each pair's entries x."""
+        likelihood = self.likelihood
+        penalty, measured = likelihood.penalty(alpha, joint, weights), likelihood.measured
+        # The diagonal is positive, so its penalty is linear and acts as added variance.
+        ridge = alpha * likelihood.penalize_diagonal / likelihood.shares[:, None]
+        variances = np.where(measured, likelihood.variances + ridge, 1.0)
+        # A fused diagonal has no closed form, even for a variable without neighbours.
+        batches = _batches(kernels.components(likelihood.sample, penalty), penalty.fuse_diagonal)
+        owners = np.full(variances.shape[1], -1)
+        for index, block in enumerate(self._blocks):
+            owners[block.nodes] = index
+        blocks = [_Block(nodes, likelihood.sample, variances, penalty) for nodes in batches]
+
+        def solve(block: _Block) -> None:
+            overlapping = set(owners[block.nodes].tolist()) - {-1}
+            block.start_from([self._blocks[index] for index in overlapping])
+            block.solve(self._tol)
+
+        n_large = sum(len(batch) >= 2 * _BATCH for batch in batches)
+        for_each(solve, blocks, min(self._n_threads, n_large))
+        self._blocks = blocks
+        return self._assemble(variances, ridge)
+
+    def _assemble(self, variances: Floats, ridge: Floats) -> Precisions:
+        likelihood, blocks = self.likelihood, self._blocks
+        diagonal, alone = 1 / variances, np.ones(variances.shape[1], bool)
+        pairs = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty((0, len(variances))))]
+        for block in blocks:
+            first, second = kernels.nonzero_pairs(block.precision)
+            entries = block.precision[:, first, second].T
+            pairs.append((block.nodes[first], block.nodes[second], entries))
+            diagonal[:, block.nodes] = np.einsum("kii->ki", block.precision)
+            alone[block.nodes] = False
+        first, second, entries = map(np.concatenate, zip(*pairs, strict=True))
+        log_determinants = np.log(diagonal[:, alone]).sum(axis=1)
+        log_determinants += sum(block.log_determinants for block in blocks)
+        losses = (likelihood.variances * diagonal).sum(axis=1) - log_determinants
+        losses += 2 * np.einsum("ke,ek->k", likelihood.sample[:, first, second], entries)
+        on_diagonal = (ridge * diagonal * likelihood.measured).sum(axis=1)
+        objective = likelihood.shares @ (losses + on_diagonal) + sum(block.paid for block in blocks)
+        violation = max((block.violation for block in blocks), default=0.0)
+        return Precisions(
+            first, second, entries, diagonal, log_determinants, losses, float(objective), violation
+        )
+
+
+class _Block:
+    """The problem on some variables that have no edge to the others."""
+
+    def __init__(
+        self, nodes: Ints, sample: Floats, variances: Floats, penalty: PairPenalty
+    ) -> None:
+        self.nodes, self._variances = nodes, variances.take(nodes, axis=1)
+        self._sample = _restricted(sample, nodes)
+        weights = penalty.weights
+        self._penalty = penalty._replace(
+            weights=_restricted(weights[None], nodes)[0] if len(weights) > 1 else weights,
+            measured=penalty.measured.take(nodes, axis=1),
+        )
+        self._unit = penalty.alpha + penalty.joint * (penalty.coupling == GROUP)
+        self.covariance, self.precision = np.zeros(self._sample.shape), np.zeros(self._sample.shape)
+        self.log_determinants = np.full(len(sample), np.nan)
+        self.violation, self.paid = np.inf, np.nan
+
+    def start_from(self, earlier: list["_Block"]) -> None:
+        """Take over earlier solutions, and move W toward S until it is feasible again.
+
+        That is a convex combination, so W stays positive definite.
+        """
+        penalty, diagonal = self._penalty, np.einsum("kii->ki", self.covariance)
+        np.einsum("kii->ki", self.precision)[:] = 1 / self._variances
+        offsets, least = np.zeros_like(diagonal), 1.0
+        for block in earlier:
+            places = np.searchsorted(self.nodes, block.nodes).clip(max=len(self.nodes) - 1)
+            kept = np.flatnonzero(self.nodes[places] == block.nodes)
+            places = places[kept]
+            _copy_square(block.covariance, kept, self.covariance, places)
+            _copy_square(block.precision, kept, self.precision, places)
+            offsets[:, places] = diagonal[:, places] - block._variances[:, kept]
+            if penalty.alpha:
+                least = max(least, block._penalty.alpha / penalty.alpha)
+            if penalty.fuse_diagonal:
+                least = max(least, block._penalty.joint / penalty.joint)
+        share = 1 / max(least, kernels.level(self._sample, self.covariance, penalty, True))
+        if not earlier and not penalty.weights.all():
+            share = 0.0  # On an unpenalised pair, W must equal S.
+        _blend(self.covariance, self._sample, share)
+        diagonal[:] = self._variances + share * offsets
+
+    def solve(self, tol: float) -> None:
+        target, column_tol, breaches = _FIRST_TRY * tol, _ROUGHEST, [np.inf]
+        for _ in range(_MOST_SWEEPS):
+            breach = max(self._sweep(column_tol), column_tol)
+            if breach <= target:
+                if self._certify(tol) <= tol:
+                    return
+                target = breach * max(0.7 * tol / self.violation, 1e-3)
+            # Rough columns are the usual reason for a sweep that gains nothing.
+            column_tol = min(column_tol, _COLUMN_SHARE * breach) / (1 + (breach > breaches[-1]))
+            column_tol = max(column_tol, _FINEST * self._variances.max() / self._unit)
+            breaches.append(breach)
+            if not min(breaches) <= min(breaches[:-_PATIENCE], default=np.inf) / 2:
+                break
+        # Short of the minimum the columns may disagree, and the matrices need a larger diagonal.
+        for growth in np.logspace(-6, 3, 10):
+            if self._certify(tol) < np.inf:
+                return
+            np.einsum("kii->ki", self.precision)[self._penalty.measured] *= 1 + growth
+        raise NoMinimum(proven=False)
+
+    def _sweep(self, tol: float) -> float:
+        column, worst = 0, 0.0
+        STATS[0] += 1
+        while column < len(self.nodes):
+            column, breach = kernels.sweep(
+                self._sample, self._variances, self.covariance, self.precision, self._penalty,
+                column, tol * self._unit,
+            )  # fmt: skip
+            worst = max(worst, breach)
+        return worst / self._unit
+
+    def _certify(self, tol: float) -> float:
+        """The breach of optimality; infinite unless the matrices are positive definite."""
+        STATS[1] += 1
+        inverse, places = np.empty_like(self.precision), np.empty(self._variances.shape, np.int64)
+        self.log_determinants = np.array(list(map(invert, self.precision, inverse, places)))
+        self.violation = np.inf
+        if np.isfinite(self.log_determinants).all():
+            # This balances the certificate's rounding against the curvature that it neglects.
+            reach = max(np.sqrt(tol / _EPSILON), 10)
+            breach, self.paid = kernels.certify(
+                self._sample, self._variances, self.precision, inverse, places, self._penalty,
+                reach * self._unit,
+            )  # fmt: skip
+            self.violation = float(max(breach / self._unit, reach * _EPSILON))
+        return self.violation
+
+
+def _batches(roots: Ints, with_singles: bool) -> list[Ints]:
+    """The sorted variables of each large block, and of batches of small ones; the largest first."""
+    sizes = np.bincount(roots, minlength=len(roots))
+    small = np.where((sizes < _BATCH) & (sizes > 1 - with_singles), sizes, 0)
+    labels = np.where(small, len(roots) + (np.cumsum(small) - 1) // _BATCH, np.arange(len(roots)))
+    nodes = np.flatnonzero(sizes[roots] > 1 - with_singles)
+    nodes = nodes[np.argsort(labels[roots[nodes]], kind="stable")]
+    batches = np.split(nodes, np.flatnonzero(np.diff(labels[roots[nodes]])) + 1)
+    return sorted(filter(len, batches), key=len, reverse=True)
+
+
+def _restricted(matrices: Floats, nodes: Ints) -> Floats:
+    if len(nodes) == matrices.shape[1]:
+        return matrices
+    part = np.empty((len(matrices), len(nodes), len(nodes)))
+    _copy_square(matrices, nodes, part, np.arange(len(nodes)))
+    return part
+
+
+@kernel
+def _copy_square(source: Floats, taken: Ints, target: Floats, places: Ints) -> None:
+    for k in range(len(source)):
+        for a in range(len(taken)):
+            read, written = source[k, taken[a]], target[k, places[a]]
+            for b in range(len(taken)):
+                written[unsigned(places[b])] = read[unsigned(taken[b])]
+
+
+@kernel
+def _blend(covariance: Floats, sample: Floats, share: float) -> None:
+    own, known = covariance.reshape(-1), sample.reshape(-1)
+    for i in range(len(own)):
+        own[i] = known[i] + share * (own[i] - known[i])

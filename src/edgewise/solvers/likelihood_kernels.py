@@ -1,0 +1,910 @@
+"""The compiled passes of the penalised likelihood: column updates, screening and the certificate.
+
+All arrays lead with the group. S is `sample`, the precision matrix is `precision`, and `covariance`
+is the dual estimate W of its inverse. The penalty enters only through `_shrink`, its proximal map.
+
+Updating column j holds the rest of W fixed, and minimises over the column's entries t and its
+diagonal entry d, the *pivot*:
+
+    sum_k share_k (S_jj d - log d + 2 s't + t'Wt / d)  +  2 penalty(t).
+
+Column j of W then becomes -Wt / d. Its Schur complement is 1 / d, so W stays positive definite
+however roughly the column is solved.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from edgewise.runtime.jit import inlined, kernel, unsigned
+from edgewise.runtime.typing import Bools, Floats, Ints
+
+#: How the joint penalty couples the groups: by their norm, all their differences, or neighbours'.
+GROUP, FUSED, CHAIN = range(3)
+#: The weight of a pair that may not enter. Unlike infinity, it can be multiplied by zero.
+FORBIDDEN = 1e100
+
+# Rows of W are mirrored into its columns this many at a time, to write whole cache lines.
+_PANEL = 16
+# A column takes in at most this many new neighbours at once, beyond the number that it has.
+_INTAKE = 16
+_MOST_INTAKES = 50
+_MOST_PASSES = 200
+# Up to this many neighbours, so many passes are tried before the first Newton step.
+_SMALL, _PLAIN_PASSES = 16, 4
+# A Newton step cuts the breach to this share at most: the zeros that it keeps may be wrong.
+_NEWTON_SHARE = 0.003
+_MOST_SHORTENINGS = 8
+_ROUNDING = 1e-14
+# Multiplications after which a sweep returns, so that Ctrl-C is heard.
+_WORK = 2e8
+
+
+class PairPenalty(NamedTuple):
+    """w_ij (alpha |x|_1 + joint * coupling(x)) on the K entries x of a pair."""
+
+    coupling: int
+    alpha: float
+    joint: float
+    fuse_diagonal: bool
+    shares: Floats  #: (K,) the weight of each group's likelihood
+    weights: Floats  #: (p, p), or one row of ones
+    measured: Bools  #: (K, p)
+
+
+class _Pair(NamedTuple):
+    """Room for one pair's problem: minimise sum(curvature x^2 / 2 - pull x) + penalty(x)."""
+
+    pull: Floats
+    curvature: Floats
+    entries: Floats
+    order: Ints
+
+
+class _Column(NamedTuple):
+    """Room for one column's problem, over the neighbours that lead `members`."""
+
+    members: Ints
+    entries: Floats  #: (K, p) t
+    products: Floats  #: (K, p) Wt
+    targets: Floats  #: (K, p) s
+    pivots: Floats  #: (K,) d
+    slopes: Floats  #: (K,) share / d
+    variances: Floats  #: (K,) W_jj
+    curvatures: Floats  #: (K, p) of the last proximal step on each entry
+    subgradients: Floats  #: (K, p) of the penalty, where that step ended
+
+
+class _Newton(NamedTuple):
+    """Room for conjugate gradients. All are (K, p) but the first."""
+
+    jacobians: Floats  #: (K, K, p) of each neighbour's proximal map
+    step: Floats
+    residual: Floats
+    preconditioned: Floats
+    direction: Floats
+    preimage: Floats  #: what the Jacobians map to `direction`
+    image: Floats
+
+
+class _Terms(NamedTuple):
+    """Room for a sparse combination of rows."""
+
+    rows: Ints
+    factors: Floats
+    every: Ints  #: 0, 1, 2, ...
+
+
+class _Row(NamedTuple):
+    """Room for finding the pairs of one variable that may not stay at zero."""
+
+    covariances: Floats  #: (K, p)
+    excess: Floats  #: padded to whole panels
+    found: Ints
+
+
+@kernel
+def sweep(
+    sample: Floats, variances: Floats, covariance: Floats, precision: Floats,
+    penalty: PairPenalty, start: int, tol: float,
+) -> tuple[int, float]:  # fmt: skip
+    """Update columns from `start` on, each to within `tol`.
+
+    Returns the next column, and the largest breach of optimality that any column began with.
+    """
+    n_groups, p, _ = sample.shape
+    pair, row = _new_pair(n_groups), _new_row(n_groups, p)
+    column, newton = _new_column(n_groups, p), _new_newton(n_groups, p)
+    terms = _Terms(np.empty(p + 4, np.int64), np.empty(p + 4), np.arange(p))
+    room, worst, work, panel = np.empty(0), 0.0, 0.0, start
+    for j in range(start, p):
+        size = _load(precision, j, column, row)
+        for intake in range(_MOST_INTAKES):
+            width = -(-size // 8) * 8
+            if len(room) < n_groups * size * width:
+                room = np.empty(2 * n_groups * size * width)
+            gram = room[: n_groups * size * width].reshape(n_groups, size, width)
+            _gather(sample, covariance, panel, j, column, gram, terms)
+            breach, n_products = _descend(
+                gram, variances, penalty, j, column, pair, newton, terms, tol
+            )
+            worst = max(worst, breach)
+            work += n_groups * ((size + 8) * p + n_products * size * (size + 50))
+            for k in range(n_groups):
+                _combine(
+                    covariance[k], column.members, column.entries[k], size, -1 / column.pivots[k],
+                    row.covariances[k], terms,
+                )  # fmt: skip
+            added = _take_in(sample, penalty, j, column, size, row, pair, tol)
+            if not added or intake == _MOST_INTAKES - 1:
+                break
+            size += added
+        _store(covariance, precision, panel, j, column, size, row)
+        if j + 1 == min(panel + _PANEL, p) or work > _WORK:
+            _mirror(covariance, panel, j + 1)
+            panel = j + 1
+            if work > _WORK:
+                break
+    return panel, worst
+
+
+@kernel
+def components(sample: Floats, penalty: PairPenalty) -> Ints:
+    """For each variable, the first of its connected block in the solution.
+
+    Between blocks W is zero, so two variables are joined exactly when -S alone moves their pair.
+    """
+    n_groups, p, _ = sample.shape
+    pair, row, roots = _new_pair(n_groups), _new_row(n_groups, p), np.arange(p)
+    for j in range(p):
+        for i in row.found[: _suspects(sample, penalty, j, row)]:
+            one, other = _root(roots, i), _root(roots, j)
+            if one != other and _leaves_zero(sample, row.covariances, penalty, j, i, pair):
+                roots[max(one, other)] = min(one, other)
+    for j in range(p):
+        roots[j] = _root(roots, j)
+    return roots
+
+
+@kernel
+def level(sample: Floats, covariance: Floats, penalty: PairPenalty, scale_joint: bool) -> float:
+    """The least multiple of the penalty whose dual ball holds W - S, over the penalised pairs."""
+    n_groups, p, _ = sample.shape
+    pair, row, highest = _new_pair(n_groups), _new_row(n_groups, p), 0.0
+    reach = penalty.alpha + penalty.joint * (scale_joint and penalty.coupling == GROUP)
+    for j in range(p):
+        for k in range(n_groups):
+            _copy(covariance[k, j], row.covariances[k], j)
+        held = _times(penalty, highest, scale_joint)
+        for i in row.found[: _suspects(sample, held, j, row)]:
+            weight = penalty.weights[_weight_row(penalty, j), i]
+            held = _times(penalty, highest, scale_joint)
+            if weight == 0 or not _leaves_zero(sample, row.covariances, held, j, i, pair):
+                continue
+            # No pull of this length can move the pair, whichever groups it falls on.
+            low, length = highest, 0.0
+            for pull in pair.pull:
+                length += pull**2
+            highest = np.sqrt(length) / (reach * weight) * (1 + 1e-12)
+            while highest - low > 1e-10 * highest:
+                middle = (low + highest) / 2
+                held = _times(penalty, middle, scale_joint)
+                if _leaves_zero(sample, row.covariances, held, j, i, pair):
+                    low = middle
+                else:
+                    highest = middle
+    return highest
+
+
+@kernel
+def certify(
+    sample: Floats, variances: Floats, precision: Floats, inverse: Floats, places: Ints,
+    penalty: PairPenalty, reach: float,
+) -> tuple[float, float]:  # fmt: skip
+    """The largest distance of a pair's gradient from its subdifferential, and the penalty's value.
+
+    The penalty is homogeneous, so entries x and M x have one subdifferential. Once M x is as
+    large as `reach`, far from every kink that it is not on, a proximal step from it moves by just
+    that distance, and ends on a subgradient u with u'x equal to the penalty.
+    """
+    n_groups, p, _ = sample.shape
+    pair, row, worst, paid = _new_pair(n_groups), _new_row(n_groups, p), 0.0, 0.0
+    far = np.empty(n_groups)
+    pair.curvature[:] = 1.0
+    for j in range(p):
+        for k in range(n_groups):
+            permuted = inverse[k, places[k, j]]
+            for i in range(j + 1):
+                row.covariances[k, i] = permuted[unsigned(places[k, i])]
+        _excess(sample, row.covariances, penalty, j, j, 0.0, row.excess)
+        for i in range(j):
+            row.excess[i] = max(row.excess[i], 0.0)
+        row.excess[j] = 1.0
+        _add_sizes(precision, j, j, row.excess)
+        for i in row.found[: _positives(row.excess, j + 1, row.found)]:
+            size = 0.0
+            for k in range(n_groups):
+                size = max(size, abs(precision[k, j, i]))
+            for k in range(n_groups):
+                far[k] = precision[k, j, i] / size * reach if size else 0.0
+                known = variances[k, j] if i == j else sample[k, j, i]
+                pair.pull[k] = far[k] + penalty.shares[k] * (row.covariances[k, i] - known)
+            _shrink(penalty, j, i, pair)
+            distance = 0.0
+            for k in range(n_groups):
+                distance += (pair.entries[k] - far[k]) ** 2
+                paid += (1 + (i != j)) * (pair.pull[k] - pair.entries[k]) * precision[k, j, i]
+            worst = max(worst, distance)
+    return np.sqrt(worst), paid
+
+
+@kernel
+def nonzero_pairs(precision: Floats) -> tuple[Ints, Ints]:
+    """The pairs first < second that some group holds."""
+    n_groups, p, _ = precision.shape
+    row, count = _new_row(n_groups, p), 0
+    first, second = np.empty((2, p * (p - 1) // 2), np.int64)
+    for j in range(p):
+        row.excess[:j] = 0.0
+        _add_sizes(precision, j, j, row.excess)
+        for i in row.found[: _positives(row.excess, j, row.found)]:
+            first[count], second[count] = i, j
+            count += 1
+    return first[:count].copy(), second[:count].copy()
+
+
+@inlined
+def _mirror(matrices: Floats, start: int, stop: int) -> None:
+    """Copy the rows from `start` to `stop` into the same columns."""
+    for matrix in matrices:
+        for i in range(len(matrix)):
+            for j in range(unsigned(start), unsigned(stop)):
+                matrix[i, j] = matrix[j, i]
+
+
+# One column
+
+
+@kernel
+def _new_column(n_groups: int, p: int) -> _Column:
+    long, short = np.zeros((5, n_groups, p + 8)), np.empty((3, n_groups))
+    return _Column(
+        np.empty(p, np.int64), long[0], long[1], long[2], short[0], short[1], short[2], long[3],
+        long[4],
+    )  # fmt: skip
+
+
+@kernel
+def _new_newton(n_groups: int, p: int) -> _Newton:
+    room = np.zeros((6, n_groups, p + 8))
+    jacobians = np.empty((n_groups, n_groups, p + 8))
+    return _Newton(jacobians, room[0], room[1], room[2], room[3], room[4], room[5])
+
+
+@inlined
+def _load(precision: Floats, j: int, column: _Column, row: _Row) -> int:
+    """Take column j's pivots and neighbours out of the precision matrices, and count the latter."""
+    n_groups, p, _ = precision.shape
+    for i in range(p):
+        row.excess[i] = 0.0
+    _add_sizes(precision, j, p, row.excess)
+    row.excess[j] = 0.0
+    size = _positives(row.excess, p, column.members)
+    for k in range(n_groups):
+        column.pivots[k] = precision[k, j, j]
+        for a in range(size):
+            column.entries[k, a] = precision[k, j, column.members[a]]
+    return size
+
+
+@inlined
+def _gather(
+    sample: Floats, covariance: Floats, panel: int, j: int, column: _Column, gram: Floats,
+    terms: _Terms,
+) -> None:  # fmt: skip
+    """Restrict W and S to the neighbours, whose rows of W are first brought up to date."""
+    n_groups, size, width = gram.shape
+    for k in range(n_groups):
+        for a in range(size):
+            i = unsigned(column.members[a])
+            for waiting in range(unsigned(panel), unsigned(j)):
+                covariance[k, i, waiting] = covariance[k, waiting, i]
+            for b in range(a + 1):
+                gram[k, a, b] = gram[k, b, a] = covariance[k, i, unsigned(column.members[b])]
+            for b in range(size, width):
+                gram[k, a, b] = 0.0
+            column.targets[k, a] = sample[k, j, i]
+        _combine(gram[k], terms.every, column.entries[k], size, 1.0, column.products[k], terms)
+
+
+@inlined
+def _descend(
+    gram: Floats, variances: Floats, penalty: PairPenalty, j: int, column: _Column, pair: _Pair,
+    newton: _Newton, terms: _Terms, tol: float,
+) -> tuple[float, int]:  # fmt: skip
+    """Solve one column. Returns its first breach and the number of products with `gram`.
+
+    A pass of coordinate descent finds which entries are zero or fused, and a Newton step then
+    solves for the rest, where passes alone would crawl on correlated neighbours.
+    """
+    size, first, n_products = gram.shape[1], 0.0, 0
+    for done in range(_MOST_PASSES):
+        breach, paid = _pass(gram, penalty, j, column, pair)
+        breach = max(breach, _update_pivots(variances, penalty, j, column, size, pair, paid))
+        first, n_products = max(first, breach), n_products + 1
+        if not breach > tol or n_products * gram.size > _WORK:
+            break
+        if size > _SMALL or done >= _PLAIN_PASSES:
+            _differentiate(penalty, j, column, size, newton.jacobians)
+            n_products += _find_step(gram, variances, penalty, j, column, newton, terms, tol)
+            _take_step(gram, variances, penalty, j, column, newton, terms)
+    return first, n_products
+
+
+@inlined
+def _pass(
+    gram: Floats, penalty: PairPenalty, j: int, column: _Column, pair: _Pair
+) -> tuple[float, float]:
+    """Update each neighbour once. Returns the largest breach that was mended, and the penalty."""
+    n_groups, size, width = gram.shape
+    entries, products, slopes = column.entries, column.products, column.slopes
+    breach = paid = 0.0
+    for k in range(n_groups):
+        slopes[k] = penalty.shares[k] / column.pivots[k]
+    for a in range(size):
+        for k in range(n_groups):
+            pair.curvature[k] = slopes[k] * gram[k, a, a]
+        _level_curvatures(penalty, pair)
+        for k in range(n_groups):
+            gradient = penalty.shares[k] * column.targets[k, a] + slopes[k] * products[k, a]
+            pair.pull[k] = pair.curvature[k] * entries[k, a] - gradient
+        _shrink(penalty, j, column.members[a], pair)
+        for k in range(n_groups):
+            entry = pair.entries[k]
+            column.curvatures[k, a] = pair.curvature[k]
+            column.subgradients[k, a] = pair.pull[k] - pair.curvature[k] * entry
+            paid += column.subgradients[k, a] * entry
+            step = entry - entries[k, a]
+            if step:
+                entries[k, a] = entry
+                breach = max(breach, pair.curvature[k] * abs(step))
+                for b in range(width):
+                    products[k, b] += step * gram[k, a, b]
+    return breach, paid
+
+
+@inlined
+def _update_pivots(
+    variances: Floats, penalty: PairPenalty, j: int, column: _Column, size: int, pair: _Pair,
+    paid: float,
+) -> float:  # fmt: skip
+    """Minimise over the pivots, and then over the scale of the whole column.
+
+    On strongly correlated data entries and pivots must grow together, which updates of one at a
+    time do only slowly. Returns the breach that was mended.
+    """
+    n_groups, pivots, squares = len(variances), column.pivots, column.slopes
+    linear, total, breach = 2 * paid, 0.0, 0.0
+    for k in range(n_groups):
+        squares[k] = max(_dot(column.entries[k], column.products[k], size), 0.0)
+        column.variances[k] = pivots[k]
+        linear += 2 * penalty.shares[k] * _dot(column.entries[k], column.targets[k], size)
+    if penalty.fuse_diagonal:
+        _fuse_pivots(variances, penalty, j, pivots, squares, pair)
+    for k in range(n_groups):
+        if not penalty.measured[k, j]:
+            continue
+        pivots[k] = _best_pivot(penalty, variances[k, j], squares[k], pivots[k])
+        inverse = 1 / pivots[k]
+        breach = max(breach, penalty.shares[k] * abs(inverse - 1 / column.variances[k]))
+        column.variances[k] = inverse * (1 + squares[k] * inverse)
+        linear += penalty.shares[k] * (1 + 2 * squares[k] * inverse)
+        total += penalty.shares[k]
+    scale = total / max(linear, total / 2) if total else 1.0
+    for k in range(n_groups):
+        pivots[k] = scale * pivots[k] if penalty.measured[k, j] else 1.0
+        for a in range(size):
+            column.entries[k, a] *= scale
+            column.products[k, a] *= scale
+    return breach
+
+
+@inlined
+def _best_pivot(penalty: PairPenalty, variance: float, square: float, held: float) -> float:
+    """The pivot for t'Wt = `square`. Fused pivots have no closed form, and stay as `held`."""
+    return held if penalty.fuse_diagonal else (0.5 + np.sqrt(0.25 + variance * square)) / variance
+
+
+@inlined
+def _fuse_pivots(
+    variances: Floats, penalty: PairPenalty, j: int, pivots: Floats, squares: Floats, pair: _Pair
+) -> None:
+    """Proximal steps on the pivots, short enough that none falls by more than a fifth."""
+    for _ in range(_MOST_PASSES):
+        steepest = 0.0
+        for k, pivot in enumerate(pivots):
+            slope = penalty.shares[k] * (variances[k, j] - (1 + squares[k] / pivot) / pivot)
+            curvature = penalty.shares[k] * (1 + 2 * squares[k] / pivot) / pivot**2
+            pair.pull[k], pair.curvature[k] = -slope, 2 * curvature
+            steepest = max(steepest, 5 * slope / pivot)
+        pair.curvature[0] = max(pair.curvature[0], steepest)
+        _level_curvatures(penalty, pair)
+        for k, pivot in enumerate(pivots):
+            pair.pull[k] += pair.curvature[k] * pivot
+        _shrink(penalty, j, j, pair)
+        moved = 0.0
+        for k, entry in enumerate(pair.entries):
+            moved, pivots[k] = max(moved, abs(entry / pivots[k] - 1)), entry
+        if moved < 1e-13:
+            break
+
+
+@inlined
+def _differentiate(
+    penalty: PairPenalty, j: int, column: _Column, size: int, jacobians: Floats
+) -> None:
+    """The derivative of each neighbour's entries in their pull, at the last proximal step.
+
+    It is the inverse of the curvature plus the penalty's Hessian, on the moves that keep zeros at
+    zero and fused entries equal.
+    """
+    n_groups, entries, curvatures = len(jacobians), column.entries, column.curvatures
+    if not penalty.joint:
+        for k in range(n_groups):
+            for m in range(n_groups):
+                for a in range(size):
+                    jacobians[k, m, a] = (k == m and entries[k, a] != 0) / curvatures[k, a]
+        return
+    for a in range(size):
+        if penalty.coupling != GROUP:
+            for k in range(n_groups):
+                total = 0.0
+                for m in range(n_groups):
+                    total += curvatures[m, a] * (entries[m, a] == entries[k, a])
+                inverse = (entries[k, a] != 0) / total
+                for m in range(n_groups):
+                    jacobians[k, m, a] = inverse * (entries[m, a] == entries[k, a])
+            continue
+        # A diagonal matrix less one of rank one, inverted by Sherman and Morrison's formula.
+        square = rest = 0.0
+        for k in range(n_groups):
+            square += entries[k, a] ** 2
+        bend = _joint(penalty, j, column.members[a]) / np.sqrt(square) if square else 0.0
+        for k in range(n_groups):
+            jacobians[k, k, a] = (entries[k, a] != 0) / (curvatures[k, a] + bend)
+            rest += entries[k, a] ** 2 * curvatures[k, a] * jacobians[k, k, a]
+        factor = bend / rest if square else 0.0
+        for k in range(n_groups):
+            own = factor * entries[k, a] * jacobians[k, k, a]
+            for m in range(k + 1, n_groups):
+                jacobians[k, m, a] = jacobians[m, k, a] = own * entries[m, a] * jacobians[m, m, a]
+            jacobians[k, k, a] *= 1 + own * entries[k, a]
+
+
+@inlined
+def _find_step(
+    gram: Floats, variances: Floats, penalty: PairPenalty, j: int, column: _Column,
+    newton: _Newton, terms: _Terms, tol: float,
+) -> int:  # fmt: skip
+    """Newton's step with the pivots minimised out, by conjugate gradients. Counts their rounds.
+
+    The Jacobians precondition, which confines the step to the moves that they allow. They also
+    invert the penalty's Hessian, whose product with a direction so comes from `preimage`.
+    """
+    n_groups, size, _ = gram.shape
+    _, step, residual, preconditioned, direction, preimage, image = newton
+    for k, share in enumerate(penalty.shares):
+        square = _dot(column.entries[k], column.products[k], size)
+        column.pivots[k] = _best_pivot(penalty, variances[k, j], square, column.pivots[k])
+        column.slopes[k] = slope = share / column.pivots[k]
+        for a in range(size):
+            smooth = share * column.targets[k, a] + slope * column.products[k, a]
+            residual[k, a] = -smooth - column.subgradients[k, a]
+            step[k, a] = direction[k, a] = preimage[k, a] = 0.0
+    last, goal = np.inf, 0.0
+    for done in range(2 * size + 10):
+        energy, breach = _precondition(newton, column.curvatures, size)
+        goal = goal or max(_NEWTON_SHARE**2 * breach, tol**2 / 4)
+        if not (breach > goal and energy > 0):
+            break
+        kept, last, curvature = energy / last, energy, 0.0
+        for k in range(n_groups):
+            for a in range(size):
+                direction[k, a] = preconditioned[k, a] + kept * direction[k, a]
+            for a in range(size):
+                preimage[k, a] = residual[k, a] + kept * preimage[k, a]
+            pivot, slope, products = column.pivots[k], column.slopes[k], column.products[k]
+            relief = 0.0
+            if not penalty.fuse_diagonal:
+                relief = _dot(products, direction[k], size) * slope
+                relief /= pivot * (variances[k, j] * pivot - 0.5)
+            _combine(gram[k], terms.every, direction[k], size, slope, image[k], terms)
+            for a in range(size):
+                bend = preimage[k, a] - column.curvatures[k, a] * direction[k, a]
+                image[k, a] += bend - relief * products[a]
+            curvature += _dot(image[k], direction[k], size)
+        if not curvature > 0:
+            break
+        for k in range(n_groups):
+            _add(step[k], energy / curvature, direction[k], size)
+            _add(residual[k], -energy / curvature, image[k], size)
+    return done + 1
+
+
+@inlined
+def _precondition(newton: _Newton, curvatures: Floats, size: int) -> tuple[float, float]:
+    """Apply the Jacobians to the residual. Returns their inner product, and the squared breach."""
+    energy = breach = 0.0
+    for k, result in enumerate(newton.preconditioned):
+        for a in range(size):
+            result[a] = newton.jacobians[k, 0, a] * newton.residual[0, a]
+        for m in range(1, len(curvatures)):
+            for a in range(size):
+                result[a] += newton.jacobians[k, m, a] * newton.residual[m, a]
+        for a in range(size):
+            energy += result[a] * newton.residual[k, a]
+            breach += (result[a] * curvatures[k, a]) ** 2
+    return energy, breach
+
+
+@inlined
+def _take_step(
+    gram: Floats, variances: Floats, penalty: PairPenalty, j: int, column: _Column,
+    newton: _Newton, terms: _Terms,
+) -> None:  # fmt: skip
+    """Shorten the step until the objective falls. Entries that would change sign stop at zero."""
+    n_groups, size, _ = gram.shape
+    entries, trial, products, pivots = column.entries, newton.direction, newton.image, column.slopes
+    length = 1.0
+    for _ in range(_MOST_SHORTENINGS):
+        change = 0.0
+        for k, share in enumerate(penalty.shares):
+            for a in range(size):
+                moved = entries[k, a] + length * newton.step[k, a]
+                trial[k, a] = moved if moved * entries[k, a] > 0 else 0.0
+            for a in range(size):
+                slope = share * column.targets[k, a] + column.subgradients[k, a]
+                change += slope * (trial[k, a] - entries[k, a])
+            _combine(gram[k], terms.every, trial[k], size, 1.0, products[k], terms)
+            variance, old = variances[k, j], column.pivots[k]
+            square = _dot(trial[k], products[k], size)
+            pivots[k] = new = _best_pivot(penalty, variance, square, old)
+            quadratic = square / new - _dot(entries[k], column.products[k], size) / old
+            rise = variance * (new - old) - np.log(new / old) + quadratic
+            change += share * (rise / 2 - _ROUNDING * variance * old)
+        if change + _bend(penalty, j, column, trial, size) <= 0:
+            for k in range(n_groups):
+                _copy(trial[k], entries[k], size)
+                _copy(products[k], column.products[k], size)
+                column.pivots[k] = pivots[k]
+            return
+        length *= 0.4
+
+
+@inlined
+def _bend(penalty: PairPenalty, j: int, column: _Column, trial: Floats, size: int) -> float:
+    """A bound on how far the penalty at `trial` lies above its tangent, given no change of sign."""
+    n_groups, entries, total = len(trial), column.entries, 0.0
+    for a in range(size if penalty.joint else 0):
+        gap = 0.0
+        if penalty.coupling == GROUP:
+            old = new = cross = 0.0
+            for k in range(n_groups):
+                old, new = old + entries[k, a] ** 2, new + trial[k, a] ** 2
+                cross += entries[k, a] * trial[k, a]
+            gap = np.sqrt(new) - cross / np.sqrt(old) if old else 0.0
+        else:
+            for k in range(n_groups):
+                for m in range(k):
+                    apart = trial[k, a] - trial[m, a]
+                    gap += 2 * abs(apart) * (apart * (entries[k, a] - entries[m, a]) < 0)
+        total += _joint(penalty, j, column.members[a]) * gap
+    return total
+
+
+@inlined
+def _take_in(
+    sample: Floats, penalty: PairPenalty, j: int, column: _Column, size: int, row: _Row,
+    pair: _Pair, tol: float,
+) -> int:  # fmt: skip
+    """Append the variables that breach the most to the neighbours, and count them."""
+    n_groups, p, _ = sample.shape
+    _excess(sample, row.covariances, penalty, j, p, tol, row.excess)
+    row.excess[j] = 0.0
+    for a in range(size):
+        row.excess[column.members[a]] = 0.0
+    count = 0
+    for i in row.found[: _positives(row.excess, p, row.found)]:
+        row.found[count] = i
+        count += penalty.coupling == GROUP or _leaves_zero(
+            sample, row.covariances, penalty, j, i, pair
+        )
+    count = _keep_largest(row, count, _INTAKE + size)
+    for a in range(count):
+        column.members[size + a] = row.found[a]
+        for k in range(n_groups):
+            column.entries[k, size + a] = 0.0
+    return count
+
+
+@inlined
+def _keep_largest(row: _Row, count: int, most: int) -> int:
+    """Thin the list by dropping what lies below its mean, which is cheaper than sorting it."""
+    while count > most:
+        mean, kept = 0.0, 0
+        for i in row.found[:count]:
+            mean += row.excess[i] / count
+        for i in row.found[:count]:
+            if row.excess[i] > mean:
+                row.found[kept] = i
+                kept += 1
+        count = kept if 0 < kept < count else most
+    return count
+
+
+@inlined
+def _store(
+    covariance: Floats, precision: Floats, panel: int, j: int, column: _Column, size: int, row: _Row
+) -> None:
+    n_groups, p, _ = covariance.shape
+    for k in range(n_groups):
+        _copy(row.covariances[k], covariance[k, j], p)
+        covariance[k, j, j], precision[k, j, j] = column.variances[k], column.pivots[k]
+        for waiting in range(panel, j):
+            covariance[k, waiting, j] = covariance[k, j, waiting]
+        for a in range(size):
+            i = column.members[a]
+            precision[k, j, i] = precision[k, i, j] = column.entries[k, a]
+
+
+# One row
+
+
+@kernel
+def _new_row(n_groups: int, p: int) -> _Row:
+    return _Row(np.zeros((n_groups, p)), np.zeros(p + _PANEL), np.empty(p + _PANEL, np.int64))
+
+
+@inlined
+def _suspects(sample: Floats, penalty: PairPenalty, j: int, row: _Row) -> int:
+    """List the variables before j whose pair with it may leave zero, and count them."""
+    _excess(sample, row.covariances, penalty, j, j, 0.0, row.excess)
+    return _positives(row.excess, j, row.found)
+
+
+@inlined
+def _excess(
+    sample: Floats, covariances: Floats, penalty: PairPenalty, j: int, stop: int, slack: float,
+    excess: Floats,
+) -> None:  # fmt: skip
+    """Positive for each pair (j, i) that would leave zero; under fusion, for some others too."""
+    weights, alpha = penalty.weights[_weight_row(penalty, j)], penalty.alpha
+    radius = penalty.joint if penalty.coupling == GROUP else 0.0
+    for i in range(stop):
+        excess[i] = -((radius * weights[i]) ** 2)
+    for k, share in enumerate(penalty.shares):
+        fitted, known = covariances[k], sample[k, j]
+        for i in range(stop):
+            over = share * abs(fitted[i] - known[i]) - alpha * weights[i] - slack
+            excess[i] += over * over if over > 0 else 0.0
+
+
+@inlined
+def _positives(values: Floats, stop: int, found: Ints) -> int:
+    """List where `values` is positive before `stop`, passing over whole panels where it is not."""
+    for i in range(stop, stop + _PANEL):
+        values[i] = 0.0
+    count = 0
+    for start in range(0, stop, _PANEL):
+        hits = 0
+        for i in range(_PANEL):
+            hits += values[unsigned(start + i)] > 0
+        if hits:
+            for i in range(start, min(start + _PANEL, stop)):
+                found[unsigned(count)] = i
+                count += values[unsigned(i)] > 0
+    return count
+
+
+@inlined
+def _add_sizes(precision: Floats, j: int, stop: int, sizes: Floats) -> None:
+    for k in range(len(precision)):
+        entries = precision[k, j]
+        for i in range(stop):
+            sizes[i] += abs(entries[i])
+
+
+@inlined
+def _combine(
+    matrix: Floats, rows: Ints, vector: Floats, size: int, factor: float, result: Floats,
+    terms: _Terms,
+) -> None:  # fmt: skip
+    """The sum of factor * vector[a] * matrix[rows[a]] over a < size, four rows at a time."""
+    width, count = matrix.shape[1], 0
+    for a in range(size):
+        terms.rows[unsigned(count)], terms.factors[unsigned(count)] = rows[a], factor * vector[a]
+        count += vector[a] != 0
+    for a in range(count, count + 3):
+        terms.rows[a], terms.factors[a] = terms.rows[max(count - 1, 0)], 0.0
+    for i in range(width):
+        result[i] = 0.0
+    for a in range(0, count, 4):
+        x, held = terms.factors[a:], terms.rows[a:]
+        x0, x1, x2, x3 = x[0], x[1], x[2], x[3]
+        r0, r1, r2, r3 = matrix[held[0]], matrix[held[1]], matrix[held[2]], matrix[held[3]]
+        for i in range(width):
+            result[i] += x0 * r0[i] + x1 * r1[i] + x2 * r2[i] + x3 * r3[i]
+
+
+@inlined
+def _dot(one: Floats, other: Floats, size: int) -> float:
+    total = 0.0
+    for i in range(size):
+        total += one[i] * other[i]
+    return total
+
+
+@inlined
+def _add(target: Floats, factor: float, source: Floats, size: int) -> None:
+    for i in range(size):
+        target[i] += factor * source[i]
+
+
+@inlined
+def _copy(source: Floats, target: Floats, stop: int) -> None:
+    for i in range(stop):
+        target[i] = source[i]
+
+
+@inlined
+def _root(roots: Ints, node: int) -> int:
+    while roots[node] != node:
+        roots[node] = roots[roots[node]]
+        node = roots[node]
+    return node
+
+
+# One pair
+
+
+@kernel
+def _new_pair(n_groups: int) -> _Pair:
+    return _Pair(
+        np.empty(n_groups), np.ones(n_groups), np.empty(n_groups), np.empty(n_groups, np.int64)
+    )
+
+
+@inlined
+def _weight_row(penalty: PairPenalty, j: int) -> int:
+    return min(j, len(penalty.weights) - 1)
+
+
+@inlined
+def _joint(penalty: PairPenalty, j: int, i: int) -> float:
+    return penalty.joint * penalty.weights[_weight_row(penalty, j), i]
+
+
+@kernel
+def _times(penalty: PairPenalty, factor: float, scale_joint: bool) -> PairPenalty:
+    return PairPenalty(
+        penalty.coupling, factor * penalty.alpha, (factor if scale_joint else 1.0) * penalty.joint,
+        penalty.fuse_diagonal, penalty.shares, penalty.weights, penalty.measured,
+    )  # fmt: skip
+
+
+@inlined
+def _leaves_zero(
+    sample: Floats, covariances: Floats, penalty: PairPenalty, j: int, i: int, pair: _Pair
+) -> bool:
+    for k, share in enumerate(penalty.shares):
+        pair.pull[k], pair.curvature[k] = share * (covariances[k, i] - sample[k, j, i]), 1.0
+    _shrink(penalty, j, i, pair)
+    size = 0.0
+    for entry in pair.entries:
+        size += abs(entry)
+    return size > 0
+
+
+@inlined
+def _level_curvatures(penalty: PairPenalty, pair: _Pair) -> None:
+    """Fusion has a short proximal map only where all groups share one curvature: their largest."""
+    if penalty.coupling != GROUP:
+        largest = 0.0
+        for curvature in pair.curvature:
+            largest = max(largest, curvature)
+        for k in range(len(pair.curvature)):
+            pair.curvature[k] = largest
+
+
+@inlined
+def _shrink(penalty: PairPenalty, j: int, i: int, pair: _Pair) -> None:
+    """Solve the problem of the pair (j, i) into `pair.entries`."""
+    weight, entries = penalty.weights[_weight_row(penalty, j), i], pair.entries
+    alpha, joint = penalty.alpha * weight, penalty.joint * weight
+    if i == j:
+        alpha, joint = 0.0, penalty.joint * penalty.fuse_diagonal
+    n_groups, count = len(entries), 0
+    _copy(pair.pull, entries, n_groups)
+    if joint and penalty.coupling != GROUP:
+        for k in range(n_groups):
+            pair.order[count] = k
+            count += penalty.measured[k, i] and penalty.measured[k, j]
+        if penalty.coupling == FUSED:
+            _fuse_all(entries, pair.order[:count], joint)
+        else:
+            _fuse_chain(entries, pair.order[:count], joint)
+    for k in range(n_groups):
+        entries[k] -= min(max(entries[k], -alpha), alpha)
+    if joint and penalty.coupling == GROUP:
+        _shrink_norm(entries, pair.curvature, joint)
+    else:
+        for k in range(n_groups):
+            entries[k] /= pair.curvature[k]
+
+
+@inlined
+def _shrink_norm(values: Floats, curvatures: Floats, joint: float) -> None:
+    """x = r v / (r curvature + joint), where Newton's method finds its norm r from below."""
+    square = weighted = 0.0
+    for k, value in enumerate(values):
+        square += value**2
+        weighted += value**2 * curvatures[k]
+    norm = (np.sqrt(square) - joint) * square / weighted if square > joint**2 else 0.0
+    for _ in range(50 if norm else 0):
+        square = weighted = 0.0
+        for k, value in enumerate(values):
+            inverse = 1 / (norm * curvatures[k] + joint)
+            square += (value * inverse) ** 2
+            weighted += (value * inverse) ** 2 * inverse * curvatures[k]
+        step = (np.sqrt(square) - 1) * square / weighted
+        norm += step
+        if not step > 1e-7 * norm:
+            break
+    for k in range(len(values)):
+        values[k] *= norm / (norm * curvatures[k] + joint)
+
+
+@inlined
+def _fuse_all(values: Floats, order: Ints, joint: float) -> None:
+    """Fusing all pairs keeps the order, in which the penalty is linear: an isotonic regression."""
+    count = len(order)
+    for rank in range(1, count):
+        while rank and values[order[rank]] < values[order[rank - 1]]:
+            order[rank], order[rank - 1] = order[rank - 1], order[rank]
+            rank -= 1
+    start = 0
+    while start < count:
+        total, lowest, stop = 0.0, np.inf, count
+        for rank in range(start, count):
+            total += values[order[rank]]
+            mean = total / (rank + 1 - start) + joint * (count - 1 - rank - start)
+            if mean <= lowest:
+                lowest, stop = mean, rank + 1
+        for k in order[start:stop]:
+            values[k] = lowest
+        start = stop
+
+
+@inlined
+def _fuse_chain(values: Floats, order: Ints, joint: float) -> None:
+    """Fuse neighbours by the taut string: a run goes on while one value keeps it in the tube."""
+    count, start, carried = len(order), 0, 0.0
+    while start < count:
+        total, low, high, low_stop, high_stop = carried, -np.inf, np.inf, count, count
+        for rank in range(start, count):
+            total += values[order[rank]]
+            slack, length = joint * (rank < count - 1), rank + 1 - start
+            floor, ceiling = (total - slack) / length, (total + slack) / length
+            if floor > high:
+                low, low_stop, carried = high, high_stop, -joint
+                break
+            if ceiling < low:
+                carried = joint
+                break
+            if floor >= low:
+                low, low_stop = floor, rank + 1
+            if ceiling <= high:
+                high, high_stop = ceiling, rank + 1
+        for k in order[start:low_stop]:
+            values[k] = low
+        start = low_stop
