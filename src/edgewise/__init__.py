@@ -10,13 +10,18 @@ if TYPE_CHECKING:
     from edgewise.analysis import Result, analyze, annotate, load
     from edgewise.data.reading import Dataset, read, read_edges, read_gene_sets
     from edgewise.estimators import (
+        Concatenation,
         DifferentialNetwork,
+        GraphicalLasso,
         Jewel,
+        JointGraphicalLasso,
         NeighborhoodSelection,
         NetworkEstimator,
         NormalScores,
         Path,
         Prior,
+        Voting,
+        refit_precision,
         skeptic_correlation,
     )
     from edgewise.inference import stability_selection
@@ -27,9 +32,12 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Dataset",
+    "Concatenation",
     "DifferentialNetwork",
     "EdgewiseError",
+    "GraphicalLasso",
     "Jewel",
+    "JointGraphicalLasso",
     "NeighborhoodSelection",
     "Network",
     "NetworkEstimator",
@@ -48,6 +56,8 @@ __all__ = [
     "read_edges",
     "read_gene_sets",
     "simulate",
+    "Voting",
+    "refit_precision",
     "skeptic_correlation",
     "stability_selection",
     "write_report",

@@ -1,20 +1,28 @@
 """Published methods as scikit-learn estimators, solved exactly."""
 
 from edgewise.estimators.base import NetworkEstimator
+from edgewise.estimators.baselines import Concatenation, Voting
 from edgewise.estimators.differential import DifferentialNetwork
+from edgewise.estimators.graphical_lasso import GraphicalLasso, JointGraphicalLasso
 from edgewise.estimators.jewel import Jewel
 from edgewise.estimators.neighborhood import NeighborhoodSelection
 from edgewise.estimators.nonparanormal import NormalScores, skeptic_correlation
 from edgewise.estimators.path import Path
 from edgewise.estimators.prior import Prior
+from edgewise.estimators.refit import refit_precision
 
 __all__ = [
+    "Concatenation",
     "DifferentialNetwork",
+    "GraphicalLasso",
     "Jewel",
+    "JointGraphicalLasso",
     "NeighborhoodSelection",
     "NetworkEstimator",
     "NormalScores",
     "Path",
     "Prior",
+    "Voting",
+    "refit_precision",
     "skeptic_correlation",
 ]
