@@ -31,8 +31,8 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
-    "Dataset",
     "Concatenation",
+    "Dataset",
     "DifferentialNetwork",
     "EdgewiseError",
     "GraphicalLasso",
@@ -45,6 +45,7 @@ __all__ = [
     "Path",
     "Prior",
     "Result",
+    "Voting",
     "analyze",
     "annotate",
     "compare",
@@ -55,9 +56,8 @@ __all__ = [
     "read",
     "read_edges",
     "read_gene_sets",
-    "simulate",
-    "Voting",
     "refit_precision",
+    "simulate",
     "skeptic_correlation",
     "stability_selection",
     "write_report",

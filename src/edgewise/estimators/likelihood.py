@@ -1,5 +1,6 @@
 """The model and the solution behind `GraphicalLasso` and `JointGraphicalLasso`."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -120,9 +121,10 @@ class LikelihoodModel(Model):
     def refitted_ebic(self, network: Network, gamma: float) -> float:
         """EBIC without the shrinkage, less that of the empty graph.
 
-        Every entry is a parameter, but a pair is chosen once, however many groups hold it.
+        Every entry is a parameter, but an edge is one choice: of a pair and a set of groups.
         """
-        total = 4 * gamma * np.log(len(network.variables)) * network.n_edges
+        n_choices = len(network.variables) ** 2 * (2 ** len(network.groups) - 1)
+        total = 2 * gamma * math.log(n_choices) * network.n_edges
         for k, n_samples in enumerate(self.origin.n_samples):
             held = network.present[:, k]
             ends = np.array([network.first[held], network.second[held]])

@@ -66,7 +66,9 @@ def _edges(graph: Any, group: Hashable, variables: pd.Index) -> tuple[Ints, Ints
     p = len(variables)
     if isinstance(graph, Network):
         graph = (graph.group(group) if len(graph.groups) > 1 else graph).edges
-    elif isinstance(graph, pd.DataFrame) and graph.shape[1] > 2 and graph.index.equals(graph.columns):
+    elif (
+        isinstance(graph, pd.DataFrame) and graph.shape[1] > 2 and graph.index.equals(graph.columns)
+    ):
         rows, columns = graph.to_numpy().nonzero()
         graph = pd.DataFrame({"source": graph.index[rows], "target": graph.columns[columns]})
     elif getattr(graph, "shape", None) == (p, p) and not isinstance(graph, pd.DataFrame):

@@ -21,7 +21,7 @@ from edgewise.solvers.working_set import NoMinimum
 # Small blocks are solved side by side, in batches of about this many variables.
 _BATCH = 64
 # Columns are solved to this share of the last sweep's breach, and at least to this of the penalty.
-_COLUMN_SHARE, _ROUGHEST = 0.003, 0.001
+_COLUMN_SHARE, _ROUGHEST = 0.005, 0.001
 # The first certificate is tried once a sweep's breach is within this many times `tol`.
 _FIRST_TRY = 2.0
 _EPSILON = float(np.finfo(float).eps)
@@ -29,7 +29,6 @@ _FINEST = 4 * _EPSILON
 _MOST_SWEEPS = 2000
 # A descent gives up after so many sweeps that do not halve the breach.
 _PATIENCE = 80
-STATS = [0, 0]
 
 
 class Precisions(NamedTuple):
@@ -208,7 +207,6 @@ class _Block:
 
     def _sweep(self, tol: float) -> float:
         column, worst = 0, 0.0
-        STATS[0] += 1
         while column < len(self.nodes):
             column, breach = kernels.sweep(
                 self._sample, self._variances, self.covariance, self.precision, self._penalty,
@@ -219,7 +217,6 @@ class _Block:
 
     def _certify(self, tol: float) -> float:
         """The breach of optimality; infinite unless the matrices are positive definite."""
-        STATS[1] += 1
         inverse, places = np.empty_like(self.precision), np.empty(self._variances.shape, np.int64)
         self.log_determinants = np.array(list(map(invert, self.precision, inverse, places)))
         self.violation = np.inf

@@ -33,7 +33,7 @@ _MOST_PASSES = 200
 # Up to this many neighbours, so many passes are tried before the first Newton step.
 _SMALL, _PLAIN_PASSES = 16, 4
 # A Newton step cuts the breach to this share at most: the zeros that it keeps may be wrong.
-_NEWTON_SHARE = 0.003
+_NEWTON_SHARE = 0.01
 _MOST_SHORTENINGS = 8
 _ROUNDING = 1e-14
 # Multiplications after which a sweep returns, so that Ctrl-C is heard.
@@ -53,10 +53,12 @@ class PairPenalty(NamedTuple):
 
 
 class _Pair(NamedTuple):
-    """Room for one pair's problem: minimise sum(curvature x^2 / 2 - pull x) + penalty(x)."""
+    """Room for one pair's problem: minimise |x - pull|^2 / 2 + penalty(x).
+
+    The penalty is homogeneous, so the solution under a curvature h is that x over h.
+    """
 
     pull: Floats
-    curvature: Floats
     entries: Floats
     order: Ints
 
@@ -71,8 +73,8 @@ class _Column(NamedTuple):
     pivots: Floats  #: (K,) d
     slopes: Floats  #: (K,) share / d
     variances: Floats  #: (K,) W_jj
-    curvatures: Floats  #: (K, p) of the last proximal step on each entry
-    subgradients: Floats  #: (K, p) of the penalty, where that step ended
+    curvatures: Floats  #: (K, p) of the likelihood in each entry
+    subgradients: Floats  #: (K, p) of the penalty, where the last pass ended
 
 
 class _Newton(NamedTuple):
@@ -210,7 +212,6 @@ def certify(
     n_groups, p, _ = sample.shape
     pair, row, worst, paid = _new_pair(n_groups), _new_row(n_groups, p), 0.0, 0.0
     far = np.empty(n_groups)
-    pair.curvature[:] = 1.0
     for j in range(p):
         for k in range(n_groups):
             permuted = inverse[k, places[k, j]]
@@ -256,7 +257,8 @@ def nonzero_pairs(precision: Floats) -> tuple[Ints, Ints]:
 @inlined
 def _mirror(matrices: Floats, start: int, stop: int) -> None:
     """Copy the rows from `start` to `stop` into the same columns."""
-    for matrix in matrices:
+    for k in range(len(matrices)):
+        matrix = matrices[k]
         for i in range(len(matrix)):
             for j in range(unsigned(start), unsigned(stop)):
                 matrix[i, j] = matrix[j, i]
@@ -328,11 +330,11 @@ def _descend(
     solves for the rest, where passes alone would crawl on correlated neighbours.
     """
     size, first, n_products = gram.shape[1], 0.0, 0
-    for done in range(_MOST_PASSES):
+    for done in range(_MOST_PASSES + 1):
         breach, paid = _pass(gram, penalty, j, column, pair)
         breach = max(breach, _update_pivots(variances, penalty, j, column, size, pair, paid))
         first, n_products = max(first, breach), n_products + 1
-        if not breach > tol or n_products * gram.size > _WORK:
+        if not breach > tol or done == _MOST_PASSES or n_products * gram.size > _WORK:
             break
         if size > _SMALL or done >= _PLAIN_PASSES:
             _differentiate(penalty, j, column, size, newton.jacobians)
@@ -352,22 +354,24 @@ def _pass(
     for k in range(n_groups):
         slopes[k] = penalty.shares[k] / column.pivots[k]
     for a in range(size):
+        # The largest curvature bounds the others, and keeps the proximal map in closed form.
+        curvature = 0.0
         for k in range(n_groups):
-            pair.curvature[k] = slopes[k] * gram[k, a, a]
-        _level_curvatures(penalty, pair)
+            column.curvatures[k, a] = slopes[k] * gram[k, a, a]
+            curvature = max(curvature, column.curvatures[k, a])
+        inverse = 1 / curvature
         for k in range(n_groups):
             gradient = penalty.shares[k] * column.targets[k, a] + slopes[k] * products[k, a]
-            pair.pull[k] = pair.curvature[k] * entries[k, a] - gradient
+            pair.pull[k] = curvature * entries[k, a] - gradient
         _shrink(penalty, j, column.members[a], pair)
         for k in range(n_groups):
-            entry = pair.entries[k]
-            column.curvatures[k, a] = pair.curvature[k]
-            column.subgradients[k, a] = pair.pull[k] - pair.curvature[k] * entry
+            entry = pair.entries[k] * inverse
+            column.subgradients[k, a] = pair.pull[k] - pair.entries[k]
             paid += column.subgradients[k, a] * entry
             step = entry - entries[k, a]
             if step:
                 entries[k, a] = entry
-                breach = max(breach, pair.curvature[k] * abs(step))
+                breach = max(breach, curvature * abs(step))
                 for b in range(width):
                     products[k, b] += step * gram[k, a, b]
     return breach, paid
@@ -421,20 +425,15 @@ def _fuse_pivots(
 ) -> None:
     """Proximal steps on the pivots, short enough that none falls by more than a fifth."""
     for _ in range(_MOST_PASSES):
-        steepest = 0.0
+        curvature = moved = 0.0
         for k, pivot in enumerate(pivots):
             slope = penalty.shares[k] * (variances[k, j] - (1 + squares[k] / pivot) / pivot)
-            curvature = penalty.shares[k] * (1 + 2 * squares[k] / pivot) / pivot**2
-            pair.pull[k], pair.curvature[k] = -slope, 2 * curvature
-            steepest = max(steepest, 5 * slope / pivot)
-        pair.curvature[0] = max(pair.curvature[0], steepest)
-        _level_curvatures(penalty, pair)
-        for k, pivot in enumerate(pivots):
-            pair.pull[k] += pair.curvature[k] * pivot
+            own = penalty.shares[k] * (1 + 2 * squares[k] / pivot) / pivot**2
+            pair.pull[k], curvature = -slope, max(curvature, 2 * own, 5 * slope / pivot)
+        _add(pair.pull, curvature, pivots, len(pivots))
         _shrink(penalty, j, j, pair)
-        moved = 0.0
         for k, entry in enumerate(pair.entries):
-            moved, pivots[k] = max(moved, abs(entry / pivots[k] - 1)), entry
+            moved, pivots[k] = max(moved, abs(entry / curvature / pivots[k] - 1)), entry / curvature
         if moved < 1e-13:
             break
 
@@ -443,7 +442,7 @@ def _fuse_pivots(
 def _differentiate(
     penalty: PairPenalty, j: int, column: _Column, size: int, jacobians: Floats
 ) -> None:
-    """The derivative of each neighbour's entries in their pull, at the last proximal step.
+    """The derivative of each neighbour's optimal entries in the pull on them.
 
     It is the inverse of the curvature plus the penalty's Hessian, on the moves that keep zeros at
     zero and fused entries equal.
@@ -491,51 +490,57 @@ def _find_step(
     The Jacobians precondition, which confines the step to the moves that they allow. They also
     invert the penalty's Hessian, whose product with a direction so comes from `preimage`.
     """
-    n_groups, size, _ = gram.shape
+    n_groups, size, width = gram.shape
     _, step, residual, preconditioned, direction, preimage, image = newton
     for k, share in enumerate(penalty.shares):
-        square = _dot(column.entries[k], column.products[k], size)
+        square = _dot(column.entries[k], column.products[k], width)
         column.pivots[k] = _best_pivot(penalty, variances[k, j], square, column.pivots[k])
         column.slopes[k] = slope = share / column.pivots[k]
-        for a in range(size):
+        for a in range(width):
             smooth = share * column.targets[k, a] + slope * column.products[k, a]
             residual[k, a] = -smooth - column.subgradients[k, a]
+        for a in range(width):
             step[k, a] = direction[k, a] = preimage[k, a] = 0.0
-    last, goal = np.inf, 0.0
-    for done in range(2 * size + 10):
-        energy, breach = _precondition(newton, column.curvatures, size)
-        goal = goal or max(_NEWTON_SHARE**2 * breach, tol**2 / 4)
+        for m in range(n_groups):
+            for a in range(size, width):
+                newton.jacobians[k, m, a] = 0.0
+    last, goal, rounds = np.inf, 0.0, 0
+    while rounds < 2 * size + 10:
+        rounds += 1
+        energy, breach = _precondition(newton, column.curvatures, width)
+        goal = goal or max(_NEWTON_SHARE**2 * breach, 4 * tol**2)
         if not (breach > goal and energy > 0):
             break
         kept, last, curvature = energy / last, energy, 0.0
         for k in range(n_groups):
-            for a in range(size):
+            for a in range(width):
                 direction[k, a] = preconditioned[k, a] + kept * direction[k, a]
-            for a in range(size):
+            for a in range(width):
                 preimage[k, a] = residual[k, a] + kept * preimage[k, a]
             pivot, slope, products = column.pivots[k], column.slopes[k], column.products[k]
             relief = 0.0
             if not penalty.fuse_diagonal:
-                relief = _dot(products, direction[k], size) * slope
+                relief = _dot(products, direction[k], width) * slope
                 relief /= pivot * (variances[k, j] * pivot - 0.5)
             _combine(gram[k], terms.every, direction[k], size, slope, image[k], terms)
-            for a in range(size):
+            for a in range(width):
                 bend = preimage[k, a] - column.curvatures[k, a] * direction[k, a]
                 image[k, a] += bend - relief * products[a]
-            curvature += _dot(image[k], direction[k], size)
+            curvature += _dot(image[k], direction[k], width)
         if not curvature > 0:
             break
         for k in range(n_groups):
-            _add(step[k], energy / curvature, direction[k], size)
-            _add(residual[k], -energy / curvature, image[k], size)
-    return done + 1
+            _add(step[k], energy / curvature, direction[k], width)
+            _add(residual[k], -energy / curvature, image[k], width)
+    return rounds
 
 
 @inlined
 def _precondition(newton: _Newton, curvatures: Floats, size: int) -> tuple[float, float]:
     """Apply the Jacobians to the residual. Returns their inner product, and the squared breach."""
     energy = breach = 0.0
-    for k, result in enumerate(newton.preconditioned):
+    for k in range(len(curvatures)):
+        result = newton.preconditioned[k]
         for a in range(size):
             result[a] = newton.jacobians[k, 0, a] * newton.residual[0, a]
         for m in range(1, len(curvatures)):
@@ -769,9 +774,7 @@ def _root(roots: Ints, node: int) -> int:
 
 @kernel
 def _new_pair(n_groups: int) -> _Pair:
-    return _Pair(
-        np.empty(n_groups), np.ones(n_groups), np.empty(n_groups), np.empty(n_groups, np.int64)
-    )
+    return _Pair(np.empty(n_groups), np.empty(n_groups), np.empty(n_groups, np.int64))
 
 
 @inlined
@@ -797,23 +800,12 @@ def _leaves_zero(
     sample: Floats, covariances: Floats, penalty: PairPenalty, j: int, i: int, pair: _Pair
 ) -> bool:
     for k, share in enumerate(penalty.shares):
-        pair.pull[k], pair.curvature[k] = share * (covariances[k, i] - sample[k, j, i]), 1.0
+        pair.pull[k] = share * (covariances[k, i] - sample[k, j, i])
     _shrink(penalty, j, i, pair)
     size = 0.0
     for entry in pair.entries:
         size += abs(entry)
     return size > 0
-
-
-@inlined
-def _level_curvatures(penalty: PairPenalty, pair: _Pair) -> None:
-    """Fusion has a short proximal map only where all groups share one curvature: their largest."""
-    if penalty.coupling != GROUP:
-        largest = 0.0
-        for curvature in pair.curvature:
-            largest = max(largest, curvature)
-        for k in range(len(pair.curvature)):
-            pair.curvature[k] = largest
 
 
 @inlined
@@ -833,35 +825,14 @@ def _shrink(penalty: PairPenalty, j: int, i: int, pair: _Pair) -> None:
             _fuse_all(entries, pair.order[:count], joint)
         else:
             _fuse_chain(entries, pair.order[:count], joint)
+    square = 0.0
     for k in range(n_groups):
         entries[k] -= min(max(entries[k], -alpha), alpha)
+        square += entries[k] ** 2
     if joint and penalty.coupling == GROUP:
-        _shrink_norm(entries, pair.curvature, joint)
-    else:
+        kept = 1 - joint / np.sqrt(square) if square > joint**2 else 0.0
         for k in range(n_groups):
-            entries[k] /= pair.curvature[k]
-
-
-@inlined
-def _shrink_norm(values: Floats, curvatures: Floats, joint: float) -> None:
-    """x = r v / (r curvature + joint), where Newton's method finds its norm r from below."""
-    square = weighted = 0.0
-    for k, value in enumerate(values):
-        square += value**2
-        weighted += value**2 * curvatures[k]
-    norm = (np.sqrt(square) - joint) * square / weighted if square > joint**2 else 0.0
-    for _ in range(50 if norm else 0):
-        square = weighted = 0.0
-        for k, value in enumerate(values):
-            inverse = 1 / (norm * curvatures[k] + joint)
-            square += (value * inverse) ** 2
-            weighted += (value * inverse) ** 2 * inverse * curvatures[k]
-        step = (np.sqrt(square) - 1) * square / weighted
-        norm += step
-        if not step > 1e-7 * norm:
-            break
-    for k in range(len(values)):
-        values[k] *= norm / (norm * curvatures[k] + joint)
+            entries[k] *= kept
 
 
 @inlined
@@ -893,8 +864,8 @@ def _fuse_chain(values: Floats, order: Ints, joint: float) -> None:
         total, low, high, low_stop, high_stop = carried, -np.inf, np.inf, count, count
         for rank in range(start, count):
             total += values[order[rank]]
-            slack, length = joint * (rank < count - 1), rank + 1 - start
-            floor, ceiling = (total - slack) / length, (total + slack) / length
+            slack, share = joint * (rank < count - 1), 1 / (rank + 1 - start)
+            floor, ceiling = (total - slack) * share, (total + slack) * share
             if floor > high:
                 low, low_stop, carried = high, high_stop, -joint
                 break

@@ -21,7 +21,7 @@ _RUNAWAY = 10
 def refit(
     correlations: Floats, first: Ints, second: Ints, alphas: Sequence[float] = _VANISHING
 ) -> Precisions:
-    """Fit one group on the edges (first, second), whose correlations it meets to twice the last alpha."""
+    """Fit one group, meeting the correlations of the edges to within twice the last alpha."""
     weights = np.full(correlations.shape, FORBIDDEN)
     weights[first, second] = weights[second, first] = 1.0
     solver = LikelihoodSolver(Likelihood(correlations[None], np.ones(1)), tol=1.0)
