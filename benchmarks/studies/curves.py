@@ -1,0 +1,73 @@
+"""Paths scored against the truth, averaged over seeds, as tables and figures."""
+
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+import edgewise as ew
+from benchmarks.harness import duration, header, row
+
+FOLDER = Path(__file__).parents[2] / "results" / "studies"
+#: Recall is compared where this share of the absent pairs is selected.
+FALSE_POSITIVE_RATE = 0.01
+
+
+class Arm(NamedTuple):
+    """One curve: an estimator, its grid, and the scenario as a function of the seed."""
+
+    estimator: Any
+    alphas: np.ndarray
+    scenario: Callable[..., ew.simulate.Simulation]
+
+
+def scored_paths(arm: Arm, n_seeds: int) -> pd.DataFrame:
+    tables = []
+    for seed in range(n_seeds):
+        data = arm.scenario(rng=seed)
+        start = time.perf_counter()
+        path = arm.estimator.path(data.X, data.y, arm.alphas)
+        seconds = time.perf_counter() - start
+        tables.append(ew.simulate.curve(path, data.truth).assign(seed=seed, seconds=seconds))
+    return pd.concat(tables).rename_axis("step")
+
+
+def compare(name: str, panels: Mapping[str, Mapping[str, Arm]], n_seeds: int) -> None:
+    """Print a row for each arm, and draw its mean ROC curve in its panel."""
+    figure, axes = new_figure(list(panels), "False positive rate", "Recall")
+    header("Setting", "Curve", "Seeds", "Best F1", "Recall at 1% false positives", "Time a path")
+    for plot, (title, arms) in zip(axes, panels.items(), strict=True):
+        for label, arm in arms.items():
+            scores = scored_paths(arm, n_seeds)
+            mean, best = scores.groupby("step").mean(), scores.groupby("seed")["f1"].max()
+            rates, recalls = mean["false_positive_rate"], mean["recall"]
+            plot.plot(rates, recalls, label=label)
+            recall = np.interp(FALSE_POSITIVE_RATE, rates, recalls, right=np.nan)
+            row(
+                title, label, n_seeds, f"{best.mean():.2f}", f"{recall:.2f}",
+                duration(scores["seconds"].mean()),
+            )  # fmt: skip
+        plot.set_xscale("symlog", linthresh=1e-3)
+        plot.set_xlim(left=0)
+    save(figure, name)
+
+
+def new_figure(titles: list[str], x_label: str, y_label: str) -> tuple[Figure, list[Any]]:
+    n_rows = -(-len(titles) // 3)
+    n_columns = -(-len(titles) // n_rows)
+    figure = Figure(figsize=(4.5 * n_columns, 3.6 * n_rows), layout="constrained")
+    axes = [
+        figure.add_subplot(n_rows, n_columns, place, title=title, xlabel=x_label, ylabel=y_label)
+        for place, title in enumerate(titles, start=1)
+    ]
+    return figure, axes
+
+
+def save(figure: Figure, name: str) -> None:
+    for plot in figure.axes:
+        plot.legend(frameon=False, fontsize="small")
+    figure.savefig(FOLDER / f"{name}.png", dpi=130)
