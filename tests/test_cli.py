@@ -78,6 +78,14 @@ def test_fit_differential_names_the_subtraction(table, tmp_path, capsys):
     assert "weight_g3 - g2" in ew.load(tmp_path).edges
 
 
+def test_fit_runs_the_graphical_lassos(table, tmp_path, capsys):
+    common = "fit", table, "--group", "group", "--alpha", 0.2, "--overwrite", "--out", tmp_path
+    assert run(*common, "--method", "glasso", "--penalize-diagonal") == 0
+    assert run(*common, "--method", "joint-glasso", "--penalty", "fused", "--alpha-joint", 0.1) == 0
+    assert "alpha_joint = 0.1" in capsys.readouterr().out
+    assert "weight_g3" in ew.load(tmp_path).edges
+
+
 def test_analyze_takes_its_design_and_priors_from_files(table, tmp_path, capsys):
     frame = pd.read_csv(table).assign(
         age=[20 + i % 37 for i in range(240)], subject=list(range(80)) * 3

@@ -51,6 +51,8 @@ class Result:
             f"{method} selected {network.n_edges:,} edges at alpha = {estimator.alpha_:.4g}.",
             *filter(None, [estimator.stop_reason_]),
         ]
+        if alpha_joint := getattr(estimator, "alpha_joint_", 0):
+            findings.append(f"The groups were coupled with alpha_joint = {alpha_joint:.4g}.")
         if isinstance(estimator, DifferentialNetwork):
             compared = ", ".join(estimator.comparisons_)
             findings.append(f"Weights are differences of precision matrices: {compared}.")

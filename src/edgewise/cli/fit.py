@@ -15,12 +15,16 @@ class Method(StrEnum):
     jewel = "jewel"
     neighborhood = "neighborhood"
     differential = "differential"
+    glasso = "glasso"
+    joint_glasso = "joint-glasso"
 
 
 _ESTIMATORS = {
     Method.jewel: "Jewel",
     Method.neighborhood: "NeighborhoodSelection",
     Method.differential: "DifferentialNetwork",
+    Method.glasso: "GraphicalLasso",
+    Method.joint_glasso: "JointGraphicalLasso",
 }
 
 
@@ -39,9 +43,30 @@ def fit(
         bool | None, typer.Option(help="jewel: lighten the penalty on hubs.")
     ] = None,
     rule: Annotated[str | None, typer.Option(help="neighborhood: 'or' or 'and'.")] = None,
-    penalty: Annotated[str | None, typer.Option(help="differential: l1, scad or mcp.")] = None,
+    penalty: Annotated[
+        str | None,
+        typer.Option(
+            help="differential: l1, scad or mcp. joint-glasso: group, fused or hierarchical."
+        ),
+    ] = None,
+    alpha_joint: Annotated[
+        str | None, typer.Option(help="joint-glasso: a number, or auto.")
+    ] = None,
+    ordered: Annotated[
+        bool | None, typer.Option(help="joint-glasso: fuse neighbouring groups only.")
+    ] = None,
+    fuse_diagonal: Annotated[
+        bool | None, typer.Option(help="joint-glasso: fuse the diagonals too.")
+    ] = None,
+    group_weights: Annotated[
+        str | None, typer.Option(help="joint-glasso: equal or sample_size.")
+    ] = None,
+    penalize_diagonal: Annotated[
+        bool | None, typer.Option(help="Both glassos: put alpha on the diagonal too.")
+    ] = None,
     standardize: Annotated[
-        bool | None, typer.Option(help="differential: correlations (default) or covariances.")
+        bool | None,
+        typer.Option(help="differential and both glassos: correlations (default) or covariances."),
     ] = None,
     ridge: Annotated[str | None, typer.Option(help="differential: a number, or perturb.")] = None,
     reference: Annotated[
@@ -68,7 +93,9 @@ def fit(
         "rule": rule, "penalty": penalty,
         "standardize": standardize, "ridge": ridge and _number_or_name(ridge),
         "reference": reference, "against": against, "nonparanormal": nonparanormal, "gamma": gamma,
-        "tol": tol,
+        "tol": tol, "alpha_joint": alpha_joint and _number_or_name(alpha_joint), "ordered": ordered,
+        "fuse_diagonal": fuse_diagonal, "group_weights": group_weights,
+        "penalize_diagonal": penalize_diagonal,
     }  # fmt: skip
     estimator = _estimator(method, _number_or_name(alpha), settings)
     estimator.set_params(prior=inputs.prior(), random_state=seed, n_jobs=n_jobs)
