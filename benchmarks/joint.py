@@ -22,7 +22,7 @@ from edgewise.solvers.likelihood import Likelihood
 from edgewise.solvers.likelihood_kernels import CHAIN, GROUP
 
 # gglasso is stopped at this many times our own time.
-_LIMIT = 25
+_LIMIT = 22
 _RATIOS = {"group": 0.5, "fused": 0.25}
 
 
@@ -32,10 +32,9 @@ def run(quick: bool) -> None:
         return
     header("Data", "Penalty", "Alphas", "Edges", "Largest block", "edgewise", "gglasso")
     with threadpool_limits(1):
-        for name, tables, last in _cases(quick):
-            for penalty in _RATIOS:
-                for alphas in grids(last):
-                    race(name, tables, penalty, alphas)
+        for name, tables, penalty, last in cases(quick):
+            for alphas in grids(last):
+                race(name, tables, penalty, alphas)
 
 
 def race(name: str, tables: list[np.ndarray], penalty: str, alphas: np.ndarray) -> None:
@@ -48,13 +47,18 @@ def race(name: str, tables: list[np.ndarray], penalty: str, alphas: np.ndarray) 
     row(name, penalty, len(alphas), *graph_size(fit.network_), duration(ours), theirs.beside(ours))
 
 
-def _cases(quick: bool) -> Iterator[tuple[str, list[np.ndarray], float]]:
-    for p, alphas in [(500, (0.19, 0.13)), (2000, (0.23, 0.19))][: 1 if quick else 2]:
+def cases(quick: bool) -> Iterator[tuple[str, list[np.ndarray], str, float]]:
+    """Each data set and penalty, with the alpha of a sparse graph and then of a dense one."""
+    for p, penalty, alphas in [
+        (500, "group", (0.19, 0.13)), (500, "fused", (0.22, 0.16)),
+        (2000, "group", (0.23, 0.19)), (2000, "fused", (0.27, 0.23)),
+    ][: 2 if quick else 4]:  # fmt: skip
         tables = np.split(ew.simulate.scale_free(p, rng=p).X.to_numpy(), 3)
         for alpha in alphas[: 1 if quick else 2]:
-            yield f"p = {p:,}", tables, alpha
+            yield f"p = {p:,}", tables, penalty, alpha
     if brca := real_data("brca"):
-        yield "brca", [table.to_numpy() for _, table in brca[0].groupby(brca[1])], 0.1
+        for penalty in _RATIOS:
+            yield "brca", [table.to_numpy() for _, table in brca[0].groupby(brca[1])], penalty, 0.1
 
 
 def _gglasso(tables: list[np.ndarray], penalty: str, alphas: np.ndarray, limit: float) -> Outcome:

@@ -207,12 +207,11 @@ def test_hard_data_give_positive_definite_fits(estimator, kind):
 
 @every_estimator
 def test_units_and_offsets_do_not_matter(estimator):
-    tables = correlated((60, 60), 12, seed=8, mixing=1)
-    expected = pairs(clone(estimator).fit(tables).network_)
+    tables, estimator = correlated((60, 60), 12, seed=8), having(estimator, n_alphas=10)
+    expected = pairs(estimator.fit(tables).network_)
     assert expected
-    for factor, offset, standardize in (1e-8, 0, True), (1e8, 0, True), (1, 1e9, True):
-        moved = [factor * table + offset for table in tables]
-        assert pairs(having(estimator, standardize=standardize).fit(moved).network_) == expected
+    for factor, offset in (1e-8, 0), (1e8, 0), (1, 1e9):
+        assert pairs(estimator.fit([factor * t + offset for t in tables]).network_) == expected
     raw = having(estimator, standardize=False)
     tiny, huge = (pairs(raw.fit([f * table for table in tables]).network_) for f in (1e-8, 1e8))
     assert tiny == huge
@@ -270,6 +269,16 @@ def test_the_search_over_both_penalties_fuses_equal_groups_only(rule):
         assert (near.alpha_, near.alpha_joint_) == (best["alpha"], best["alpha_joint"])
     else:
         assert near.alpha_joint_ / near.alpha_ > far.alpha_joint_ / far.alpha_
+
+
+def test_stability_selection_and_stars():
+    data = ew.simulate.tree(12, 80, 2)
+    table = ew.stability_selection(
+        ew.JointGraphicalLasso(0.25, 0.1), data.X, data.y, n_subsamples=9
+    )
+    assert pairs(table[:11]) == pairs(data.truth)
+    fit = ew.JointGraphicalLasso("stars", n_alphas=5).fit(data.X, data.y)
+    assert ew.simulate.score(fit.network_, data.truth).f1 > 0.7
 
 
 def test_score_is_the_mean_log_density():

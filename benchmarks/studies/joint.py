@@ -1,7 +1,8 @@
 """Chapter 5 of Plaksienko (2021): scale-free graphs that all groups share.
 
-`comparison` takes the thesis's whole grid and its 20 seeds. The others take fewer seeds, and end
-their grids once a few percent of the pairs are selected: the rest of a path is most of its cost.
+`comparison` takes the thesis's grid and its 20 seeds; the likelihood methods leave the grid early.
+The others take fewer seeds, and end their grids once a few percent of the pairs are selected: the
+rest of a path is most of its cost.
 """
 
 import time
@@ -90,7 +91,7 @@ def comparison(quick: bool) -> None:
     """The main comparison, on 50 values of alpha from 1 to 0.01 (5.4.2)."""
     p, n = _sizes(quick)[-1]
     grid = np.geomspace(1, 0.01, 10 if quick else 50)
-    arms = _methods(_jewel(p, n)._replace(alphas=grid), same_grid=True)
+    arms = _methods(_jewel(p, n)._replace(alphas=grid), grid[grid > 0.15], grid[grid > 0.1])
     compare("comparison", {_title(p, n): arms}, _seeds(quick, 20))
 
 
@@ -152,10 +153,12 @@ def _same_tree(p: int, n: int, rng: int) -> ew.simulate.Simulation:
     )
 
 
-def _methods(jewel: Arm, same_grid: bool = False) -> dict[str, Arm]:
-    """The three methods at the thesis's tolerance, by default on grids of about equal densities."""
-    norm = jewel.alphas * (1 if same_grid else np.sqrt(3))
-    root = jewel.alphas if same_grid else jewel.alphas**1.5 * 0.85
+def _methods(
+    jewel: Arm, norm: np.ndarray | None = None, root: np.ndarray | None = None
+) -> dict[str, Arm]:
+    """The three methods at a tolerance of 0.01. The other two grids by default follow Jewel's."""
+    norm = np.sqrt(3) * jewel.alphas if norm is None else norm
+    root = 1.9 * jewel.alphas**1.5 if root is None else root
     lasso = ew.JointGraphicalLasso(joint_ratio=_RATIO, tol=0.01)
     guo = ew.JointGraphicalLasso(penalty="hierarchical", tol=0.01)
     return {

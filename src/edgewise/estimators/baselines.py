@@ -113,5 +113,5 @@ class Voting(_Baseline):
         needed = self.min_votes or (measured[:, first] & measured[:, second]).sum(axis=0) / 2
         return Network(
             variables, [SINGLE_GROUP], first, second, (totals / votes)[:, None],
-            np.ones((len(keys), 1), bool), measured.any(axis=0, keepdims=True),
+            np.ones((len(keys), 1), bool), measured.max(axis=0, keepdims=True),
         ).where(votes >= needed)  # fmt: skip

@@ -58,7 +58,7 @@ class LikelihoodSolution(Solution):
 
     def criterion_terms(self) -> tuple[float, Ints, Ints]:
         n_samples = self.origin.n_samples
-        return n_samples @ self.fit.losses, self.network.present.sum(axis=0), n_samples
+        return float(n_samples @ self.fit.losses), self.network.present.sum(axis=0), n_samples
 
     def held_out_loss(self, data: Dataset) -> float:
         """Minus the mean log density of the samples."""

@@ -26,9 +26,9 @@ _COLUMN_SHARE, _ROUGHEST = 0.005, 0.001
 _FIRST_TRY = 2.0
 _EPSILON = float(np.finfo(float).eps)
 _FINEST = 4 * _EPSILON
-_MOST_SWEEPS = 2000
-# A descent gives up after so many sweeps that do not halve the breach.
-_PATIENCE = 80
+# A descent gives up after so many sweeps that do not halve the breach. Small blocks get more,
+# worth this many entries.
+_PATIENCE, _PATIENT_WORK = 80, 1e6
 
 
 class Precisions(NamedTuple):
@@ -185,19 +185,19 @@ class _Block:
         diagonal[:] = self._variances + share * offsets
 
     def solve(self, tol: float) -> None:
-        target, column_tol, breaches = _FIRST_TRY * tol, _ROUGHEST, [np.inf]
-        for _ in range(_MOST_SWEEPS):
+        finest = _FINEST * self._variances.max() / self._unit
+        patience = np.clip(_PATIENT_WORK / self.precision.size, _PATIENCE, 20 * _PATIENCE)
+        target, column_tol, last, milestone, waited = _FIRST_TRY * tol, _ROUGHEST, np.inf, np.inf, 0
+        while waited < (patience if column_tol > finest else _PATIENCE):
             breach = max(self._sweep(column_tol), column_tol)
             if breach <= target:
                 if self._certify(tol) <= tol:
                     return
                 target = breach * max(0.7 * tol / self.violation, 1e-3)
             # Rough columns are the usual reason for a sweep that gains nothing.
-            column_tol = min(column_tol, _COLUMN_SHARE * breach) / (1 + (breach > breaches[-1]))
-            column_tol = max(column_tol, _FINEST * self._variances.max() / self._unit)
-            breaches.append(breach)
-            if not min(breaches) <= min(breaches[:-_PATIENCE], default=np.inf) / 2:
-                break
+            column_tol = min(column_tol, _COLUMN_SHARE * breach) / (2 if breach > last else 1)
+            column_tol, last = max(column_tol, finest), breach
+            milestone, waited = (breach, 0) if breach < milestone / 2 else (milestone, waited + 1)
         # Short of the minimum the columns may disagree, and the matrices need a larger diagonal.
         for growth in np.logspace(-6, 3, 10):
             if self._certify(tol) < np.inf:
