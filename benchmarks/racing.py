@@ -60,7 +60,7 @@ def time_ours(estimator: Any, tables: list[np.ndarray], alphas: np.ndarray) -> t
         return [(fit, fit.precision_) for fit in fits][-1][0]
 
     estimator.set_params(alpha=alphas[-1], tol=TOL)
-    estimator.fit([table[:, :20] for table in tables])  # Compiles.
+    job()  # Loads the kernels, and takes the memory from the system.
     return best_time(job, 0.5)
 
 

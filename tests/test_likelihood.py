@@ -15,6 +15,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import edgewise as ew
 from edgewise.data import summaries
+from edgewise.solvers import likelihood
 from edgewise.solvers.inverse import invert
 
 JOINT = [
@@ -141,7 +142,8 @@ def test_hierarchical_rounds_descend_to_a_stationary_point(alpha):
 
 
 @pytest.mark.parametrize("estimator", [ew.GraphicalLasso(), JOINT[0]], ids=["single", "group"])
-def test_optimal_along_a_path_of_merging_blocks_with_any_threads(estimator):
+def test_optimal_along_a_path_of_merging_blocks_with_any_threads(estimator, monkeypatch):
+    monkeypatch.setattr(likelihood, "_TURN_SECONDS", 0)
     n_groups = 2 if estimator is JOINT[0] else 1
     halves = [ew.simulate.strong(140, 150, n_groups, rng=seed) for seed in (0, 1)]
     values = np.hstack([half.X for half in halves] + [correlated([150 * n_groups], 60, 0)[0]])

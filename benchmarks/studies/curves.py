@@ -48,7 +48,7 @@ def compare(name: str, panels: Mapping[str, Mapping[str, Arm]], n_seeds: int) ->
             plot.plot(rates, recalls, label=label)
             recall = np.interp(FALSE_POSITIVE_RATE, rates, recalls, right=np.nan)
             row(
-                title, label, n_seeds, f"{best.mean():.2f}", f"{recall:.2f}",
+                title, label, n_seeds, f"{best.mean():.2f}", f"{recall:.2f}".replace("nan", "not reached"),
                 duration(scores["seconds"].mean()),
             )  # fmt: skip
         plot.set_xscale("symlog", linthresh=1e-3)

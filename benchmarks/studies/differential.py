@@ -1,7 +1,8 @@
 """Section 4.2.1 of Marques (2021): two groups that differ in one edge.
 
 The thesis scores the share of true zeros, which an empty network maximises. Here it is precision
-and recall of the edges, under its rule (EBIC) and under the default one.
+and recall of the edges, under its rule (EBIC) and under the default one. Paths end at a mean
+degree of 1, far past the one true edge.
 """
 
 import time
@@ -43,7 +44,12 @@ def differences(quick: bool) -> None:
 def _scored(case: str, transform: str | None, p: int, rule: tuple[str, str], seed: int) -> dict:
     data = ew.simulate.diner(p, case=case, rng=seed)
     estimator = ew.DifferentialNetwork(
-        rule[1], penalty=rule[0], nonparanormal=transform, standardize=False, n_alphas=20
+        rule[1],
+        penalty=rule[0],
+        nonparanormal=transform,
+        standardize=False,
+        n_alphas=20,
+        max_degree=1,
     )
     start = time.perf_counter()
     network = estimator.fit(data.X, data.y).network_

@@ -5,6 +5,8 @@ run until they settle; then the precision matrices are inverted afresh, which pr
 definite and gives the certificate.
 """
 
+import time
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -20,6 +22,7 @@ from edgewise.solvers.working_set import NoMinimum
 
 # Small blocks are solved side by side, in batches of about this many variables.
 _BATCH = 64
+_TURN_SECONDS = 0.3
 # Columns are solved to this share of the last sweep's breach, and at least to this of the penalty.
 _COLUMN_SHARE, _ROUGHEST = 0.005, 0.001
 # The first certificate is tried once a sweep's breach is within this many times `tol`.
@@ -108,13 +111,13 @@ class LikelihoodSolver:
             owners[block.nodes] = index
         blocks = [_Block(nodes, likelihood.sample, variances, penalty) for nodes in batches]
 
-        def solve(block: _Block) -> None:
+        def steps(block: _Block) -> Iterator[None]:
             overlapping = set(owners[block.nodes].tolist()) - {-1}
             block.start_from([self._blocks[index] for index in overlapping])
-            block.solve(self._tol)
+            yield from block.solve(self._tol)
 
         n_large = sum(len(batch) >= 2 * _BATCH for batch in batches)
-        for_each(solve, blocks, min(self._n_threads, n_large))
+        _finish([steps(block) for block in blocks], min(self._n_threads, n_large))
         self._blocks = blocks
         return self._assemble(variances, ridge)
 
@@ -184,12 +187,13 @@ class _Block:
         _blend(self.covariance, self._sample, share)
         diagonal[:] = self._variances + share * offsets
 
-    def solve(self, tol: float) -> None:
+    def solve(self, tol: float) -> Iterator[None]:
+        """Sweep until the certificate holds, yielding wherever the work can pause."""
         finest = _FINEST * self._variances.max() / self._unit
         patience = np.clip(_PATIENT_WORK / self.precision.size, _PATIENCE, 20 * _PATIENCE)
         target, column_tol, last, milestone, waited = _FIRST_TRY * tol, _ROUGHEST, np.inf, np.inf, 0
         while waited < (patience if column_tol > finest else _PATIENCE):
-            breach = max(self._sweep(column_tol), column_tol)
+            breach = max((yield from self._sweep(column_tol)), column_tol)
             if breach <= target:
                 if self._certify(tol) <= tol:
                     return
@@ -205,7 +209,7 @@ class _Block:
             np.einsum("kii->ki", self.precision)[self._penalty.measured] *= 1 + growth
         raise NoMinimum(proven=False)
 
-    def _sweep(self, tol: float) -> float:
+    def _sweep(self, tol: float) -> Generator[None, None, float]:
         column, worst = 0, 0.0
         while column < len(self.nodes):
             column, breach = kernels.sweep(
@@ -213,6 +217,7 @@ class _Block:
                 column, tol * self._unit,
             )  # fmt: skip
             worst = max(worst, breach)
+            yield
         return worst / self._unit
 
     def _certify(self, tol: float) -> float:
@@ -229,6 +234,20 @@ class _Block:
             )  # fmt: skip
             self.violation = float(max(breach / self._unit, reach * _EPSILON))
         return self.violation
+
+
+def _finish(jobs: list[Iterator[None]], n_threads: int) -> None:
+    """Run the jobs to their ends, in turns so short that no thread keeps Ctrl-C waiting."""
+    unfinished: list[Iterator[None]] = []
+
+    def take_turn(job: Iterator[None]) -> None:
+        deadline = time.monotonic() + _TURN_SECONDS
+        if any(time.monotonic() > deadline for _ in job):
+            unfinished.append(job)
+
+    while jobs:
+        for_each(take_turn, jobs, n_threads)
+        jobs, unfinished = unfinished, []
 
 
 def _batches(roots: Ints, with_singles: bool) -> list[Ints]:
