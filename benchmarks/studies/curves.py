@@ -47,8 +47,9 @@ def compare(name: str, panels: Mapping[str, Mapping[str, Arm]], n_seeds: int) ->
             rates, recalls = mean["false_positive_rate"], mean["recall"]
             plot.plot(rates, recalls, label=label)
             recall = np.interp(FALSE_POSITIVE_RATE, rates, recalls, right=np.nan)
+            shown = "not reached" if np.isnan(recall) else f"{recall:.2f}"
             row(
-                title, label, n_seeds, f"{best.mean():.2f}", f"{recall:.2f}".replace("nan", "not reached"),
+                title, label, n_seeds, f"{best.mean():.2f}", shown,
                 duration(scores["seconds"].mean()),
             )  # fmt: skip
         plot.set_xscale("symlog", linthresh=1e-3)

@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 
-from edgewise.data.dataset import SINGLE_GROUP, Dataset, as_dataset
+from edgewise.data.conversion import as_dataset
+from edgewise.data.dataset import SINGLE_GROUP, Dataset
 from edgewise.data.summaries import LEAST_SAMPLES
 from edgewise.estimators.base import NetworkEstimator
 from edgewise.network import Network

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from edgewise.data.dataset import as_dataset
+from edgewise.data.conversion import as_dataset
 from edgewise.data.summaries import LEAST_SAMPLES, Summary, require_dense_size
 from edgewise.estimators.likelihood import precision_matrix
 from edgewise.estimators.model import NoMinimumError
