@@ -27,7 +27,7 @@ from edgewise.solvers.working_set import NoMinimum
 # EBIC's refits keep this much penalty, so that they exist on any graph.
 _REFIT_ALPHA = 0.005
 # "auto" looks this many factors of ten down at most. It stops once the graph has this many times
-# the edges of the best so far, and this many more; or any more, a factor of ten below it.
+# the edges of the best so far, and this many more.
 _MOST_DECADES = 4
 _OVERSHOOT, _SPARE_EDGES = 1.5, 10
 
@@ -112,11 +112,7 @@ class LikelihoodModel(Model):
             network = walk.solutions[-1].network
             values.append(self.refitted_ebic(network, gamma))
             best = walk.solutions[np.argmin(values)]
-            stale = alpha < best.alpha / 10
-            most = (
-                best.network.n_edges if stale else _OVERSHOOT * best.network.n_edges + _SPARE_EDGES
-            )
-            if network.n_edges > most:
+            if network.n_edges > _OVERSHOOT * best.network.n_edges + _SPARE_EDGES:
                 break
         if not values:
             raise NoMinimumError(walk.stop_reason)
