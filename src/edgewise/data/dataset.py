@@ -62,8 +62,12 @@ class Dataset:
 
     def pooled(self, *, scale: bool = True) -> "Dataset":
         """One group of all the samples, after centring and, if `scale`, scaling each group."""
+        if len(self.groups) == 1:
+            return self
         members = [np.concatenate(self.members)]
-        return replace(self.centred(scale=scale), groups=[SINGLE_GROUP], members=members)
+        pooled = replace(self.centred(scale=scale), groups=[SINGLE_GROUP], members=members)
+        pooled.require_finite(allow_missing=False)  # What only some groups measure is now a gap.
+        return pooled
 
     def grouped_by(self, labels: Any) -> "Dataset":
         """The same table in the groups that `labels` give, one for each row."""

@@ -92,11 +92,7 @@ class GraphicalLasso(_LikelihoodEstimator):
         return self._fitted().covariances[0]
 
     def _prepared(self, data: Dataset) -> Dataset:
-        data = super()._prepared(data)
-        if len(data.groups) > 1:
-            data = data.pooled(scale=self.standardize)
-            data.require_finite(allow_missing=False)
-        return data
+        return super()._prepared(data).pooled(scale=self.standardize)
 
     def _model(self, summary: Summary, n_threads: int) -> LikelihoodModel:
         if len(summary.groups) > 1:

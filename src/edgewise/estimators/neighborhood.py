@@ -46,11 +46,7 @@ class NeighborhoodSelection(NetworkEstimator):
         return self._fitted().coefficients[0]
 
     def _prepared(self, data: Dataset) -> Dataset:
-        data = super()._prepared(data)
-        if len(data.groups) > 1:
-            data = data.pooled()
-            data.require_finite(allow_missing=False)
-        return data
+        return super()._prepared(data).pooled()
 
     def _model(self, summary: Summary, n_threads: int) -> NodewiseModel:
         check_choice("rule", self.rule, ("or", "and"))

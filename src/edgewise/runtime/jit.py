@@ -1,6 +1,7 @@
 """The one Numba decorator of the package."""
 
 import logging
+import time
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -32,6 +33,15 @@ def inlined(function: Function) -> Function:
     """Compile a helper into the kernels that call it, where a call would cost too much."""
     # Such helpers allocate nothing, and counting references to their arguments would dominate.
     return numba.njit(forceinline=True, _nrt=False, **_OPTIONS)(function)
+
+
+def running_time(job: Callable[[], object]) -> float:
+    """The seconds that `job` takes, less those spent compiling or loading kernels."""
+    waits: list[float] = []
+    start = time.perf_counter()
+    with event.install_timer("numba:compiler_lock", waits.append):
+        job()
+    return max(time.perf_counter() - start - sum(waits), 0.0)
 
 
 class _CompileNotice(event.Listener):
