@@ -106,3 +106,16 @@ def test_analyze_takes_its_design_and_priors_from_files(table, tmp_path, capsys)
     allowed = {f"v{j}" for j in range(1, 11)}
     assert all(pair <= allowed or pair == {"v24", "v25"} for pair in pairs(edges))
     assert len(edges) >= 9
+
+
+def test_names_stay_plain_text_in_the_terminal(table, tmp_path, capsys):
+    frame = pd.read_csv(table).replace({"g1": "[red]<b>$x$", "g2": "\x1b[2Jgone"})
+    frame.to_csv(tmp_path / "data.csv", index=False)
+    assert run("analyze", tmp_path / "data.csv", "--group", "group", "--out", tmp_path / "o") == 0
+    assert (
+        run("fit", tmp_path / "data.csv", "--group", "group", "--groups", "zz", "--out", tmp_path)
+        == 2
+    )
+    for said in capsys.readouterr():
+        assert "[red]<b>$x$" in said
+        assert "\x1b" not in said

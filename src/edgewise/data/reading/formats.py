@@ -69,7 +69,7 @@ def read_h5ad(path: Path) -> Any:
         import anndata
         import h5py
     except ImportError:
-        raise EdgewiseError("Reading .h5ad needs: pip install 'edgewise[anndata]'") from None
+        raise EdgewiseError("To read .h5ad, install edgewise with its [anndata] extra.") from None
     # AnnData warns of old layouts, which it reads, and of repeated names, which `read` reports.
     with unpacking(), warnings.catch_warnings(action="ignore"):
         sizes: list[int] = []
