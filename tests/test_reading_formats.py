@@ -124,7 +124,7 @@ def test_anndata_in_and_out(adata, tmp_path):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "anndata", None)
-    with pytest.raises(ew.EdgewiseError, match=r"edgewise\[anndata\]"):
+    with pytest.raises(ew.EdgewiseError, match=r"its \[anndata\] extra"):
         ew.read("cells.h5ad")
 
 
