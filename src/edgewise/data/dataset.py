@@ -92,6 +92,11 @@ class Dataset:
             depth_panel=None if self.depth_panel is None else self.depth_panel[keep],
         )  # fmt: skip
 
+    def with_groups(self, positions: Ints) -> "Dataset":
+        """Some of the groups. The table keeps all its rows, so nothing is copied."""
+        groups = [self.groups[k] for k in positions]
+        return replace(self, groups=groups, members=[self.members[k] for k in positions])
+
     def with_variables(self, keep: Bools) -> "Dataset":
         """The columns marked in `keep`."""
         if keep.all():

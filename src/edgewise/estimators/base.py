@@ -215,7 +215,7 @@ class NetworkEstimator(BaseEstimator, ABC):
             if criterion in INFORMATION_CRITERIA:
                 values = information(solutions, criterion, self.gamma)
                 return int(values.argmin())
-            job = self._serial_model, require_samples(data, criterion), [s.alpha for s in solutions]
+            job = self._serial_model, _resamplable(data, criterion), [s.alpha for s in solutions]
             if criterion == "stars":
                 values = instability(*job, rng=self.random_state, n_jobs=n_threads)
                 return int(np.flatnonzero(values <= STARS_LIMIT).max(initial=0))
@@ -288,7 +288,7 @@ class NetworkEstimator(BaseEstimator, ABC):
             )
 
 
-def require_samples(data: Dataset | None, rule: str) -> Dataset:
+def _resamplable(data: Dataset | None, rule: str) -> Dataset:
     if data is None:
         raise EdgewiseError(
             f"alpha={rule!r} resamples the data, and covariance matrices cannot be resampled. "

@@ -108,12 +108,7 @@ class DifferentialNetwork(NetworkEstimator):
         # Comparison by comparison, since each has the variables that its own groups measure.
         data = data.centred(scale=self.standardize)
         involved = [np.flatnonzero(c.shares.any(axis=0)) for c in model.comparisons]
-        compared = [
-            replace(
-                data, groups=[data.groups[k] for k in ks], members=[data.members[k] for k in ks]
-            )
-            for ks in (involved[:1] if self.against == "rest" else involved)
-        ]
+        compared = list(map(data.with_groups, involved[:1] if self.against == "rest" else involved))
         return choose_by_shuffling(
             model, replace(self, reference=None, start=None)._serial_model, compared,
             n_alphas=2 * self.n_alphas, max_degree=self._density_cap(model),

@@ -56,7 +56,7 @@ def instability(
 
     def edges(_: int, stream: np.random.Generator) -> list[Ints]:
         walk = Walk(build(subsample(data, sizes, stream))).visit(alphas)
-        return [fit.network.first * p + fit.network.second for fit in walk.solutions]
+        return [fit.network.pair_keys for fit in walk.solutions]
 
     counts = [sparse.csr_array((1, p * p)) for _ in alphas]
     for path in resample(edges, _STARS_DRAWS, rng=rng, n_jobs=n_jobs, description="Subsampling"):

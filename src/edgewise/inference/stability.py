@@ -45,7 +45,7 @@ def stability_selection(
 
     counts: dict[str, Counter[int]] = {}
     for network in resample(refit, n_subsamples, rng=rng, n_jobs=n_jobs, description="Subsampling"):
-        keys = network.first * p + network.second
+        keys = network.pair_keys
         counts.setdefault("frequency", Counter()).update(keys.tolist())
         for k, group in enumerate(network.groups if len(network.groups) > 1 else []):
             held = keys[network.present[:, k]].tolist()

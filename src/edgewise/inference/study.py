@@ -48,11 +48,7 @@ class Study:
         """Some groups and variables only."""
         if len(groups) == len(self.data.groups) and variables.all():
             return self
-        data = replace(
-            self.data, values=self.data.values[:, variables],
-            variables=self.data.variables[variables], groups=[self.data.groups[k] for k in groups],
-            members=[self.data.members[k] for k in groups],
-        )  # fmt: skip
+        data = self.data.with_groups(groups).with_variables(variables)
         observed = None if self.observed is None else self.observed[:, variables]
         allowed = self.allowed and self.allowed.among(variables)
         return replace(self, data=data, observed=observed, allowed=allowed)
@@ -78,9 +74,8 @@ class Study:
         The joint penalty prefers links between equals, and so can miss those to a strong hub.
         """
         model, alpha = self._screening()
-        closest, p = model.closest_pairs(alpha), len(graph.variables)
-        new = ~np.isin(closest.first * p + closest.second, graph.first * p + graph.second)
-        return graph.joined(closest.where(new))
+        closest = model.closest_pairs(alpha)
+        return graph.joined(closest.where(~np.isin(closest.pair_keys, graph.pair_keys)))
 
     def _screening(self) -> tuple[NodewiseModel, float]:
         moments, p = self.summary.moments, len(self.data.variables)

@@ -42,6 +42,11 @@ class Network:
         return len(self.first)
 
     @property
+    def pair_keys(self) -> Ints:
+        """One number an edge, first * p + second, to match edges over the same variables."""
+        return self.first * len(self.variables) + self.second
+
+    @property
     def edges(self) -> pd.DataFrame:
         """One row an edge, strongest first: `source`, `target` and `weight`.
 

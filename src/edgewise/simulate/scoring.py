@@ -58,7 +58,7 @@ def score(estimate: Network | pd.DataFrame, truth: Network) -> Score:
         raise EdgewiseError(f"The truth has no variable {listing(names[places < 0].unique())}.")
     first, second = np.sort(places.reshape(2, -1), axis=0)
     found = np.unique(first * p + second)
-    tp = int(np.isin(found, truth.first * p + truth.second).sum())
+    tp = int(np.isin(found, truth.pair_keys).sum())
     fp, fn = len(found) - tp, truth.n_edges - tp
     return Score(tp, fp, p * (p - 1) // 2 - tp - fp - fn, fn)
 
