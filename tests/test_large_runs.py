@@ -96,13 +96,16 @@ def test_a_cluster_gives_the_local_result(client, unbroken, shuffles):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
-def test_a_worker_may_die_midway(client, tmp_path, monkeypatch):
-    worker, killed = min(client.run(os.getpid).values()), threading.Event()
+@pytest.mark.parametrize("n_killed", [1, 2])
+def test_workers_may_die_midway(n_killed, client, tmp_path, monkeypatch):
+    client.wait_for_workers(2, timeout=120)
+    workers, killed = list(client.run(os.getpid).values())[:n_killed], threading.Event()
     put = ew.runtime.checkpoints.Shelf.put
 
     def put_and_kill(shelf, arrays, index=0):
         if index == 3:
-            os.kill(worker, signal.SIGKILL)
+            for worker in workers:
+                os.kill(worker, signal.SIGKILL)
             killed.set()
         put(shelf, arrays, index)
 

@@ -1,5 +1,7 @@
 """Resampling on a Dask cluster."""
 
+import sys
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
@@ -33,15 +35,18 @@ def active_client() -> Any:
 def run_on(
     client: Any, run: Callable[..., Any], task: Any, jobs: Sequence[tuple[Any, ...]]
 ) -> Iterator[Any]:
-    """Yield `run(task, *job)` for each job, in order. `task`, with its data, travels only once."""
-    client.wait_for_workers(1)
-    (shared,) = client.scatter([task], broadcast=True, hash=False)
-    futures = [client.submit(run, shared, *job, pure=False) for job in reversed(jobs)]
+    """Yield `run(task, *job)` for each job, in order. `task`, with its data, travels once a worker."""
+    from dask import config
+
+    # Scattered data would die with their workers. The scheduler can run a task again instead.
+    with config.set({"distributed.admin.large-graph-warning-threshold": sys.maxsize}):
+        shared = client.submit(lambda: task, pure=False)
+    futures = deque(client.submit(run, shared, *job, pure=False) for job in jobs)
     try:
         while futures:
-            yield futures.pop().result()
+            yield futures.popleft().result()
     finally:
-        client.cancel(futures)
+        client.cancel(list(futures))
 
 
 def _connect(address: str) -> Any:
