@@ -26,6 +26,8 @@ _MOST_SWEEPS = 100_000
 _WORK_PER_CALL = 2e8
 # Independent regressions are dealt to threads in batches of about this many blocks.
 _BATCH = 8192
+# A descent that needs more sweeps than this has its blocks shuffled, in so many runs.
+_ORDERLY_SWEEPS, _RUNS = 10, 128
 
 
 class _Design(NamedTuple):
@@ -131,7 +133,9 @@ def _settle(
         sweeps += 1
         whole, settled, start = countdown == 0, True, cuts[done]
         if whole:
-            n_moving, countdown = 0, min(3 + sweeps // 4, 20)
+            n_moving, countdown = 0, min(3 + sweeps // 3, 100)
+        elif sweeps > _ORDERLY_SWEEPS:
+            _shuffle_runs(moving, n_moving, sweeps)
         for turn in range(cuts[done + 1] - start if whole else n_moving):
             b = unsigned(order[unsigned(start + turn)]) if whole else moving[turn]
             first = unsigned(blocks.first[b])
@@ -157,6 +161,22 @@ def _settle(
         if settled and whole:
             done, sweeps = done + 1, 0
     return done, sweeps
+
+
+@inlined
+def _shuffle_runs(items: Ints, count: int, seed: int) -> None:
+    """Permute runs of items, which keeps the data of neighbouring blocks together in the cache.
+
+    In a fixed order, descent crawls on variables that all correlate with each other. The stream
+    is a linear congruential one, so that it is the same in every thread.
+    """
+    length, state = 1 + count // _RUNS, seed
+    for last in range(count // length - 1, 0, -1):
+        state = (state * 1664525 + 1013904223) & 0xFFFFFFFF
+        other = state * (last + 1) >> 32
+        for offset in range(length):
+            one, two = unsigned(last * length + offset), unsigned(other * length + offset)
+            items[one], items[two] = items[two], items[one]
 
 
 @inlined
