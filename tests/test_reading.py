@@ -237,3 +237,39 @@ def test_numbers_and_dates_may_name_the_samples(write):
 def test_a_misspelled_column_to_ignore_is_an_error(write):
     with pytest.raises(ew.EdgewiseError, match="no column or row 'Rav'"):
         ew.read(write(CLEAN), ignore="Rav")
+
+
+def test_a_label_that_reads_like_a_summary_loses_no_rows(write):
+    assert len(ew.read(write(CLEAN.replace(",b,", ",total,")), group="group").samples) == 4
+    assert len(ew.read(write(with_column("rna", ["a", "a", "total", "total"]))).samples) == 4
+
+
+def test_a_quantity_may_be_called_protein(write):
+    data = ew.read(write("protein,fat\n1.5,2\n0.5,3\n2.5,4\n"))
+    assert list(data.variables) == ["protein", "fat"]
+    masses = ew.read(write("feature,s1,s2\n90.5,2,1\n91.5,3,1\n92.5,4,7\n"))
+    assert list(masses.variables) == ["90.5", "91.5", "92.5"]
+
+
+@pytest.mark.parametrize("code", ["-999", "-999.0", "-9.99e2"])
+@pytest.mark.parametrize("footnote", ["", "# This line makes the table irregular.\n"])
+def test_a_number_for_missing_matches_in_any_spelling(write, code, footnote):
+    data = ew.read(write(CLEAN.replace("80.5", code) + footnote), missing="-999")
+    assert np.argwhere(np.isnan(data.values)).tolist() == [[1, 1]]
+
+
+def test_numbers_in_a_sheet_are_numbers_without_being_asked_for(write):
+    data = ew.read(write(GENES), samples=write(SHEET, "sheet.csv"))
+    np.testing.assert_array_equal(data.annotations["age"], [10, 20.5, np.nan, 40])
+
+
+@pytest.mark.parametrize("name", ["1-Mar", "Sep-02", "2024-09-02"])
+def test_a_symbol_that_became_a_date_is_named(write, name):
+    assert noted(ew.read(write(GENES.replace("Mek", name))), f"SEPT2: '{name}'")
+    assert not noted(ew.read(write(GENES.replace("Mek", "SEPT2"))), "dates")
+
+
+def test_a_forgotten_group_is_pointed_out(write):
+    path = write(CLEAN + CLEAN.split("\n", 1)[1].replace("s", "t"))
+    assert noted(ew.read(path), "pass --group: 'group'")
+    assert not noted(ew.read(path, group="group"), "--group")

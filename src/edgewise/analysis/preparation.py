@@ -7,29 +7,30 @@ import numpy as np
 import pandas as pd
 
 from edgewise.analysis.forecast import require_room
-from edgewise.data.counts import library_sizes, look_like_counts
+from edgewise.data.counts import could_be_counts, library_sizes, look_like_counts
 from edgewise.data.covariates import curves, design_matrix, is_numeric, residualize
 from edgewise.data.dataset import Dataset
 from edgewise.data.factors import hidden_factors
+from edgewise.data.floors import with_common_floor
 from edgewise.data.ranks import normal_scores
 from edgewise.inference.imputation import draw_gaps, fill_from_design
 from edgewise.inference.study import Study
 from edgewise.runtime.errors import EdgewiseError, counted, listing
 from edgewise.runtime.threads import spans
-from edgewise.runtime.typing import Bools, Floats
+from edgewise.runtime.typing import Bools, Floats, Ints
 
 #: Fisher's transform of a correlation has n - 3 degrees of freedom.
-LEAST_SAMPLES = 4
+LEAST_TESTED = 4
 
 
 def prepare(
     data: Dataset, covariates: pd.DataFrame, *, ranked: bool, counts: bool | Literal["auto"],
     factors: int | Literal["auto"], rng: np.random.Generator, n_threads: int,
 ) -> Study:  # fmt: skip
-    data.require_size(LEAST_SAMPLES, "a test of a correlation")
+    data.require_size(LEAST_TESTED, "a test of a correlation")
     require_room(data, n_threads)
     data.require_finite(allow_missing=True)
-    data, gaps, tied = _set_aside(data)
+    data, gaps, tied = _set_aside(with_common_floor(data))
     design = design_matrix(covariates, data)
     if covariates.size:
         kinds = [
@@ -39,10 +40,10 @@ def prepare(
 
     if counts == "auto":
         counts = data.depth_panel is not None or look_like_counts(data.values)
-        if not counts and look_like_counts(data.values, least_variables=2):
+        if not counts and could_be_counts(data.values):
             data = data.noting(
-                "The values are whole numbers, but too few to show a sequencing depth. If they are "
-                "counts, give the library size as a covariate, or it will make links."
+                "The values are whole numbers, but show no sequencing depth. If they are counts, "
+                "give the library size as a covariate, or it will make links."
             )
     if counts:
         data, depth = _per_depth(data, rng)
@@ -80,14 +81,18 @@ def _set_aside(data: Dataset) -> tuple[Dataset, Bools, bool]:
     """Blank the variables that a group cannot use. Also returns the gaps, and if ties are heavy."""
     values, gaps, tied = data.values, np.isnan(data.values), False
     for group, rows in zip(data.groups, data.members, strict=True):
-        cells, n_seen = values[rows], len(rows) - gaps[rows].sum(axis=0)
-        n_lowest = (cells == np.fmin.reduce(cells)).sum(axis=0)
-        usable = (n_seen >= LEAST_SAMPLES) & (n_lowest < n_seen)
+        tallies = [_ties(values[rows, span]) for span in data.blocks(rows)]
+        n_seen, n_lowest, n_usual = np.hstack(tallies)
+        enough, n_others = n_seen >= LEAST_TESTED, n_seen - n_usual
+        # Two variables that stir only in the same sample correlate perfectly, and by chance.
+        usable = enough & ((n_others >= LEAST_TESTED) | (n_others >= n_usual))
         reasons = {
             "not measured": n_seen == 0,
-            f"set aside for having under {LEAST_SAMPLES} values": (n_seen > 0)
-            & (n_seen < LEAST_SAMPLES),
-            "set aside as constant": ~usable & (n_seen >= LEAST_SAMPLES),
+            f"set aside for having under {LEAST_TESTED} values": (n_seen > 0) & ~enough,
+            "set aside as constant": enough & (n_others == 0),
+            f"set aside as constant in all but {LEAST_TESTED - 1} samples or fewer": enough
+            & (n_others > 0)
+            & ~usable,
         }
         for reason, which in reasons.items():
             if which.any():
@@ -98,7 +103,7 @@ def _set_aside(data: Dataset) -> tuple[Dataset, Bools, bool]:
         if usable.sum() < 2:
             raise EdgewiseError(
                 f"Group {str(group)!r} has {counted(usable.sum(), 'variable')} varying over "
-                f"at least {LEAST_SAMPLES} samples, and a network needs two. Leave the group out."
+                f"at least {LEAST_TESTED} samples, and a network needs two. Leave the group out."
             )
         if not usable.all():
             values = values.copy() if values is data.values else values
@@ -106,6 +111,13 @@ def _set_aside(data: Dataset) -> tuple[Dataset, Bools, bool]:
         gaps[rows] &= usable
         tied |= bool((usable & (n_lowest > 2 + 0.2 * n_seen)).any())
     return replace(data, values=values), gaps, tied
+
+
+def _ties(cells: Floats) -> Ints:
+    """(3, columns): how many values there are, how many are the lowest, and how many the median."""
+    ordered, seen = np.sort(cells, axis=0), ~np.isnan(cells)
+    medians = np.take_along_axis(ordered, seen.sum(axis=0, keepdims=True) // 2, axis=0)
+    return np.sum([seen, cells == ordered[0], cells == medians], axis=1)
 
 
 def _per_depth(data: Dataset, rng: np.random.Generator) -> tuple[Dataset, Floats]:
@@ -126,10 +138,10 @@ def _per_depth(data: Dataset, rng: np.random.Generator) -> tuple[Dataset, Floats
 def _residuals(data: Dataset, design: Floats) -> Dataset:
     residuals, spent = residualize(data, design)
     for group, size, used in zip(data.groups, data.n_samples, spent, strict=True):
-        if size - used < LEAST_SAMPLES:
+        if size - used < LEAST_TESTED:
             raise EdgewiseError(
                 f"Covariates, clusters, depth and factors take {used} of the {size} samples "
-                f"of group {str(group)!r}, and a test needs {LEAST_SAMPLES} more. Remove fewer."
+                f"of group {str(group)!r}, and a test needs {LEAST_TESTED} more. Remove fewer."
             )
     return residuals
 

@@ -1,6 +1,6 @@
 """From the tables of Python libraries to a `Dataset`."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -18,19 +18,20 @@ from edgewise.data.dataset import (
     with_annotations,
 )
 from edgewise.data.limits import require_room_for_table
-from edgewise.data.names import as_list, heads_labels, near_matches, require
+from edgewise.data.names import as_list, heads_labels, locate, near_matches, require
 from edgewise.runtime.errors import EdgewiseError, listing
 from edgewise.runtime.typing import Floats
 
 
 def as_dataset(
-    X: Any, y: Any = None, *, keep: Iterable[str] = (), layer: str | None = None
+    X: Any, y: Any = None, *, keep: Iterable[str] | None = None, layer: str | None = None
 ) -> Dataset:
     """Take one table with group labels `y`, or a list or dict of tables aligned by column name.
 
     A table is an array, a sparse matrix, a pandas or Polars DataFrame, or an AnnData object, of
-    which `layer` names the matrix. `y` may name a column of the DataFrame or of `.obs`. That
-    column, those in `keep` and any others of text or ids then become annotations.
+    which `layer` names the matrix. `y` may name a column of the DataFrame or of `.obs`. If it
+    does, or if there is a list to `keep`, those columns and any others of text or ids become
+    annotations. Otherwise every column is a variable.
     """
     X = _from_polars(X)
     tables = named_tables(X)
@@ -40,32 +41,35 @@ def as_dataset(
         raise EdgewiseError("Only AnnData has layers; pass no layer with these data.")
     if isinstance(X, Dataset):
         return X
+    labels = None if keep is None else as_list(keep)
     if tables is not None:
-        if not (labels := as_list(keep)):
-            return _from_tables(tables)
-        parts = {
-            g: with_annotations(_from_mixed_frame(t, labels), labels) for g, t in tables.items()
-        }
-        data = _from_tables(
-            {
-                g: pd.DataFrame(part.values, part.samples, part.variables)
-                for g, part in parts.items()
-            }
-        )
-        return replace(data, annotations=pd.concat(map(annotations_of, parts.values())))
-    labels = [y, *as_list(keep)] if isinstance(y, str) else as_list(keep)
-    if is_anndata(X):
-        data = from_anndata(X, layer)
-        data = replace(data, values=dense(data.values))
-        _require_distinct(data.variables)
-    elif labels:
-        data = _from_mixed_frame(X, labels)
-    else:
-        values, variables, samples = numeric_table(X)
-        require_samples(values, "The table")
-        return Dataset(values, variables, samples, *split_by_label(y, X, len(values)))
-    data = with_annotations(data, labels)
-    return data.grouped_by(annotations_of(data)[y] if isinstance(y, str) else y)
+        named = all(isinstance(t, pd.DataFrame) or is_anndata(t) for t in tables.values())
+        return stack({group: _from_table(t, labels) for group, t in tables.items()}, named=named)
+    if isinstance(y, str):
+        data = _from_table(X, [y, *(labels or ())], layer)
+        return data.grouped_by(annotations_of(data)[y])
+    return _from_table(X, labels, layer).grouped_by(y)
+
+
+def stack(parts: Mapping[Hashable, Dataset], *, named: bool = True) -> Dataset:
+    """One group for each part, over the union of their variables."""
+    variables = align_columns({group: part.variables for group, part in parts.items()}, named)
+    stops = np.cumsum([len(part.samples) for part in parts.values()])
+    members = np.split(np.arange(stops[-1]), stops[:-1])
+    require_room_for_table(stops[-1], len(variables))
+    values = np.empty((stops[-1], len(variables)))
+    for stop, part in zip(stops, parts.values(), strict=True):
+        rows = values[stop - len(part.samples) : stop]
+        if part.variables.equals(variables):
+            rows[:] = dense(part.values)
+        else:
+            rows[:] = np.nan
+            rows[:, variables.get_indexer(part.variables)] = dense(part.values)
+    first, *others = (part.samples for part in parts.values())
+    described = [part.annotations for part in parts.values() if part.annotations is not None]
+    annotations = pd.concat(_spelled_alike(described)) if len(described) == len(parts) else None
+    notes = *_pooled_notes(parts), *_absence_notes(parts, variables)
+    return Dataset(values, variables, first.append(others), [*parts], members, annotations, notes)
 
 
 def is_anndata(X: Any) -> bool:
@@ -143,12 +147,27 @@ def _from_polars(table: Any) -> Any:
     return table.to_pandas() if is_polars else table
 
 
-def _from_mixed_frame(table: Any, labels: list[str]) -> Dataset:
-    if not isinstance(table, pd.DataFrame):
+def _from_table(table: Any, labels: list[str] | None, layer: str | None = None) -> Dataset:
+    """One group. Every table in memory passes through here, and so through the same checks."""
+    if is_anndata(table):
+        data = from_anndata(table, layer)
+        data = replace(data, values=dense(data.values))
+        _require_distinct(data.variables)
+    elif labels is not None and isinstance(table, pd.DataFrame):
+        data = _from_mixed_frame(table, labels)
+    elif labels:
         raise EdgewiseError(
             f"{listing(labels)} would name a column, but the table has no column names. Pass a "
             "DataFrame, or the values themselves."
         )
+    else:
+        values, variables, samples = numeric_table(table)
+        data = Dataset(values, variables, samples, *split_by_label(None, None, len(values)))
+    require_samples(data.values, "The table")
+    return with_annotations(data, labels) if labels else data
+
+
+def _from_mixed_frame(table: pd.DataFrame, labels: list[str]) -> Dataset:
     _require_distinct(table.columns)
     asked = table.columns[require(labels, table.columns, "column")]
     others = [
@@ -213,28 +232,33 @@ def _near_match_notes(variables: pd.Index) -> list[str]:
     return [note] if alike else []
 
 
-def _from_tables(tables: dict[Hashable, Any]) -> Dataset:
-    parts = {group: numeric_table(table) for group, table in tables.items()}
-    named = all(isinstance(table, pd.DataFrame) for table in tables.values())
-    variables = align_columns({group: part[1] for group, part in parts.items()}, named)
-    stops = np.cumsum([len(part[0]) for part in parts.values()])
-    members = np.split(np.arange(stops[-1]), stops[:-1])
-    require_room_for_table(stops[-1], len(variables))
-    values = np.empty((stops[-1], len(variables)))
-    for stop, (cells, names, _) in zip(stops, parts.values(), strict=True):
-        rows = values[stop - len(cells) : stop]
-        if names.equals(variables):
-            rows[:] = cells
-        else:
-            rows[:] = np.nan
-            rows[:, variables.get_indexer(names)] = cells
-    first, *others = (part[2] for part in parts.values())
-    data = Dataset(values, variables, first.append(others), list(tables), members)
-    if all(len(names) == len(variables) for _, names, _ in parts.values()):
-        return data
-    everywhere = np.logical_and.reduce([variables.isin(part[1]) for part in parts.values()])
-    return data.noting(
-        f"{np.count_nonzero(~everywhere):,} of {len(variables):,} variables are not in every table,"
-        f" and count as not measured where they are absent: {listing(variables[~everywhere])}.",
-        *_near_match_notes(variables[~everywhere]),
-    )
+def _spelled_alike(tables: Sequence[pd.DataFrame]) -> list[pd.DataFrame]:
+    first = tables[0].columns
+    renamings = [
+        {name: first[j] for name, j in zip(table, locate(table, first), strict=True) if j >= 0}
+        for table in tables
+    ]
+    return [table.rename(columns=new) for table, new in zip(tables, renamings, strict=True)]
+
+
+def _pooled_notes(parts: Mapping[Hashable, Dataset]) -> list[str]:
+    """Each note once, with the parts that it is about unless that is all of them."""
+    sources: dict[str, list[Hashable]] = {}
+    for name, part in parts.items():
+        for note in part.notes:
+            sources.setdefault(note, []).append(name)
+    return [
+        note if len(names) == len(parts) else f"{listing(names)}: {note}"
+        for note, names in sources.items()
+    ]
+
+
+def _absence_notes(parts: Mapping[Hashable, Dataset], variables: pd.Index) -> list[str]:
+    if all(len(part.variables) == len(variables) for part in parts.values()):
+        return []
+    absent = variables[~np.all([variables.isin(p.variables) for p in parts.values()], axis=0)]
+    return [
+        f"{len(absent):,} of {len(variables):,} variables are not in every table, and count as "
+        f"not measured where they are absent: {listing(absent)}.",
+        *_near_match_notes(absent),
+    ]

@@ -2,20 +2,37 @@
 
 import numpy as np
 
+from edgewise.runtime.threads import spans
 from edgewise.runtime.typing import Floats
 
 # With fewer variables depth cannot be told from their links; with smaller values these are more
 # likely ratings or genotypes.
-LEAST_VARIABLES, _LEAST_PEAK = 15, 11
+_LEAST_VARIABLES, _LEAST_PEAK = 15, 11
+# Genes differ this much in abundance, or else libraries in size. Scores and ratings do neither.
+_ABUNDANCE_SPAN, _DEPTH_SPAN = 10, 2
+# Larger numbers are whole only because a float has no digits left for a fraction.
+_MOST_PEAK = 2.0**53
 
 
-def look_like_counts(values: Floats, least_variables: int = LEAST_VARIABLES) -> bool:
-    """Whether a table holds whole numbers from zero up, as counts are."""
-    if values.shape[1] < least_variables or np.nansum(values[0] % 1):
+def could_be_counts(values: Floats) -> bool:
+    """Whether a table holds whole numbers from zero up, and not only small ones."""
+    blocks = (values[rows] for rows in spans(len(values), 256))
+    if any(((block < 0) | (block > np.floor(block))).any() for block in blocks):
         return False
-    if np.nanmin(values) < 0 or np.nanmax(values) < _LEAST_PEAK:
+    return bool(_LEAST_PEAK <= np.fmax.reduce(values, axis=None, initial=0) < _MOST_PEAK)
+
+
+def look_like_counts(values: Floats) -> bool:
+    """Whether they also bear a mark of sequencing."""
+    if values.shape[1] < _LEAST_VARIABLES or not could_be_counts(values):
         return False
-    return not np.nansum(values % 1)
+    seen = ~np.isnan(values)
+    abundances, depths = (
+        values.sum(axis, where=seen)[seen.any(axis)] / seen.sum(axis)[seen.any(axis)]
+        for axis in (0, 1)
+    )
+    shallow, deep = np.quantile(depths, [0.05, 0.95])
+    return abundances.max() > _ABUNDANCE_SPAN * abundances.min() or deep > _DEPTH_SPAN * shallow
 
 
 def library_sizes(counts: Floats, rng: np.random.Generator) -> Floats:

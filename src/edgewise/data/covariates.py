@@ -106,11 +106,12 @@ def residualize(data: Dataset, design: Floats) -> tuple[Dataset, Ints]:
     for k, rows in enumerate(data.members):
         vectors, lengths, _ = np.linalg.svd(design[rows] - design[rows].mean(axis=0), False)
         basis = vectors[:, lengths > 1e-8 * np.sqrt(len(rows))]
-        values = data.values[rows]
-        values -= values.mean(axis=0)
-        before = np.square(values).sum(axis=0)
-        values -= basis @ (basis.T @ values)
-        # What the covariates explain wholly is constant, not noise the size of rounding.
-        residuals[rows] = values * (np.square(values).sum(axis=0) > 1e-16 * before)
+        for span in data.blocks(rows):
+            values = data.values[rows, span]
+            values -= values.mean(axis=0)
+            before = np.square(values).sum(axis=0)
+            values -= basis @ (basis.T @ values)
+            # What the covariates explain wholly is constant, not noise the size of rounding.
+            residuals[rows, span] = values * (np.square(values).sum(axis=0) > 1e-16 * before)
         spent[k] = basis.shape[1]
     return replace(data, values=residuals), spent

@@ -11,10 +11,12 @@ from scipy import sparse
 from edgewise.data.limits import require_room_for_table
 from edgewise.data.names import require
 from edgewise.runtime.errors import EdgewiseError, counted, listing
+from edgewise.runtime.threads import spans
 from edgewise.runtime.typing import Bools, Floats, Ints
 
 #: The label of the only group, when none is given.
 SINGLE_GROUP = "all"
+_CELLS_A_BLOCK = 2**18
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,10 +27,10 @@ class Dataset:
     variable that is missing throughout a group is *not measured* there.
     """
 
-    values: Floats
-    variables: pd.Index
-    samples: pd.Index
-    groups: list[Hashable]
+    values: Floats  #: (samples, variables)
+    variables: pd.Index  #: the names of the columns
+    samples: pd.Index  #: the names of the rows
+    groups: list[Hashable]  #: the labels
     members: list[Ints]  #: each group's rows
     #: Columns that describe the samples and are not variables, row for row with `values`.
     annotations: pd.DataFrame | None = None
@@ -45,19 +47,16 @@ class Dataset:
         """The same table with other rows in each group: a fold, a subsample or a shuffle."""
         return replace(self, members=list(members))
 
+    def blocks(self, rows: Ints) -> list[slice]:
+        """Runs of columns in which to work through some rows, so that no large copy is made."""
+        return spans(len(self.variables), max(_CELLS_A_BLOCK // max(len(rows), 1), 8))
+
     def centred(self, *, scale: bool) -> "Dataset":
         """Each group less its own means and, if `scale`, over its own standard deviations."""
         values = np.zeros_like(self.values)
         for rows in self.members:
-            centred = self.values[rows]
-            seen = ~np.isnan(centred)
-            counts = np.maximum(seen.sum(axis=0), 1)
-            centred -= np.fmax.reduce(centred, initial=np.nan)  # Leaves a constant exactly zero.
-            centred -= centred.sum(axis=0, where=seen) / counts
-            if scale:
-                scales = np.sqrt(np.square(centred).sum(axis=0, where=seen) / counts)
-                centred /= np.where(scales == 0, 1, scales)
-            values[rows] = centred
+            for span in self.blocks(rows):
+                values[rows, span] = _centred(self.values[rows, span], scale)
         return replace(self, values=values)
 
     def pooled(self, *, scale: bool = True) -> "Dataset":
@@ -143,6 +142,19 @@ class Dataset:
 
     def _cell(self, row: int, column: int) -> str:
         return name_cell(self.variables[column], self.samples[row])
+
+
+def _centred(cells: Floats, scale: bool) -> Floats:
+    seen = ~np.isnan(cells)
+    counts = np.maximum(seen.sum(axis=0), 1)
+    if scale:  # By a power of two, which loses no digit, so that no square overflows or vanishes.
+        cells = np.ldexp(cells, -np.frexp(np.fmax.reduce(np.abs(cells), initial=0))[1])
+    cells = cells - np.fmax.reduce(cells, initial=np.nan)  # Leaves a constant exactly zero.
+    cells -= cells.sum(axis=0, where=seen) / counts
+    if scale:
+        scales = np.sqrt(np.square(cells).sum(axis=0, where=seen) / counts)
+        cells /= np.where(scales == 0, 1, scales)
+    return cells
 
 
 def ungrouped(values: Any, variables: Any, annotations: pd.DataFrame) -> Dataset:

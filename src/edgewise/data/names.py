@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 
 from edgewise.runtime.errors import EdgewiseError, listing
 
@@ -18,6 +18,11 @@ SAMPLE_HEADING = re.compile(f"({_SAMPLE}){_SUFFIX}|(sample|subject|patient)(no|n
 VARIABLE_HEADING = re.compile(f"({_VARIABLE}){_SUFFIX}")
 _ID_HEADING = re.compile(r"|id|idx|index|name|row(name|number|id)?s?|unnamed\d+")
 _DESIGN_HEADING = re.compile("group|class|label|condition|batch|plate|replicate|sex|gender")
+_QUANTITY_HEADING = re.compile(f"{_VARIABLE}|cell|index")
+_MONTH = "(Feb|Mar|Apr|Sept?|Oct|Nov|Dec)"
+_DATE = re.compile(
+    rf"\d\d?[-. ]{_MONTH}([-. ]\d+)?|{_MONTH}-\d\d|\d{{4}}-\d\d-\d\d( 00:00:00)?|\d\d?/\d\d?/\d+"
+)
 _MARKS = re.compile(r"\d+|[+-]$")
 
 
@@ -42,6 +47,17 @@ def heads_ids(heading: object) -> bool:
 def heads_labels(heading: object) -> bool:
     """Whether whole numbers in a column of this name are codes, not measurements."""
     return heads_ids(heading) or bool(_DESIGN_HEADING.fullmatch(fold(heading)))
+
+
+def may_head_a_quantity(heading: object) -> bool:
+    """Whether a heading of ids could as well be that of a measurement, as `protein` could."""
+    return bool(_QUANTITY_HEADING.fullmatch(fold(heading)))
+
+
+def spreadsheet_dates(names: Collection[Hashable]) -> list[str]:
+    """The few names among many that are dates. If most are, they were meant to be."""
+    dates = list(filter(_DATE.fullmatch, map(str, names)))
+    return dates if 2 * len(dates) < len(names) else []
 
 
 def near_matches(names: Iterable[Hashable]) -> list[list[str]]:
@@ -81,3 +97,8 @@ def require(wanted: Iterable[Hashable], names: Sequence[Hashable], kind: str) ->
 
 def as_list(names: str | Iterable[str] | None) -> list[str]:
     return [] if names is None else [names] if isinstance(names, str) else list(names)
+
+
+def group_index(label: Hashable, groups: Sequence[Hashable]) -> int:
+    """The position of a group, which a command line or a saved result can name only as text."""
+    return groups.index(label) if label in groups else require([label], groups, "group")[0]

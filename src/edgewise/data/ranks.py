@@ -49,12 +49,7 @@ def normal_scores(data: Dataset, method: ScoreMethod = "shrinkage", n_threads: i
             quantiles = scores_of_ranks(np.arange(2, 2 * n + 1) / 2, counts[:1], method)
             scores[piece] = quantiles.take((2 * ranks.T - 2).astype(np.intp)).T
 
-    p = len(data.variables)
-    pieces = [
-        (rows, span)
-        for rows in data.members
-        for span in spans(p, max(2**18 // max(len(rows), 1), 8))
-    ]
+    pieces = [(rows, span) for rows in data.members for span in data.blocks(rows)]
     for_each(transform, pieces, n_threads if scores.size > 2**18 else 1)
     return replace(data, values=scores)
 

@@ -54,8 +54,7 @@ def most_variable(data: Dataset, count: int) -> Dataset:
     if check_count("most_variable", count, 2) >= len(data.variables):
         return data
     # The variance of raw counts follows their mean, and would rank by abundance.
-    blocks = _blocks(data, np.arange(len(data.samples)))
-    counts = not any((block < 0).any() or (block % 1 > 0).any() for block in blocks)
+    counts = data.depth_panel is not None
     squares, freedom = np.zeros((2, len(data.variables)))
     for rows in data.members:
         n, total = np.zeros((2, len(data.variables)))

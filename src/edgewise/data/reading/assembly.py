@@ -1,6 +1,6 @@
 """`read`: tables, a sample sheet and a selection, put together."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
 from os import PathLike
@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from edgewise.data import selection
-from edgewise.data.conversion import as_dataset, from_anndata, is_anndata, require_samples
+from edgewise.data.conversion import from_anndata, is_anndata, require_samples, stack
 from edgewise.data.dataset import Dataset, annotations_of, dense, with_annotations
-from edgewise.data.names import as_list, locate, near_matches, require
+from edgewise.data.names import as_list, locate, near_matches, require, spreadsheet_dates
 from edgewise.data.reading import formats, numbers
 from edgewise.data.reading.columns import Matrix
 from edgewise.data.reading.files import about
@@ -104,11 +104,14 @@ def read(
         data = with_annotations(data, [*as_list(group), *keep])
         if group is not None:
             data = _grouped(data, group)
+        elif len(data.groups) == 1 and (columns := _possible_groups(data, keep)):
+            data = data.noting(
+                f"All samples are one group. To compare groups, pass --group: {listing(columns)}."
+            )
         if groups is not None:
             data = selection.in_groups(data, as_list(groups))
         data = _with_checked_labels(data)
-        for name in keep:
-            data = _typed(data, name, options)
+        data = _typed(data, keep, options)
         if variables is not None or most_variable is not None:
             data = selection.with_depth_panel(data)
         if variables is not None:
@@ -159,6 +162,12 @@ def _cleaned(data: Dataset, options: Options) -> Dataset:
     if (nameless := data.variables == "").any():
         note = f"Left out {nameless.sum():,} variable(s) with no name."
         data = data.with_variables(~nameless).noting(note)
+    data = _without_codes(data, options)
+    if dates := spreadsheet_dates(data.variables):
+        data = data.noting(
+            "Some names look like gene symbols that a spreadsheet turned into dates, as it does "
+            f"MARCH1 and SEPT2: {listing(dates)}. They will match no other list until restored."
+        )
     if isinstance(data.values, np.ndarray) and data.values.size:
         empty = np.isnan(data.values[:, :1]).ravel()
         empty[empty] = np.isnan(data.values[empty]).all(axis=1)
@@ -167,6 +176,15 @@ def _cleaned(data: Dataset, options: Options) -> Dataset:
         repeated = listing(data.samples[data.samples.duplicated()].unique())
         data = data.noting(f"Samples that share a name are kept as separate samples: {repeated}.")
     return selection.distinct_variables(data)
+
+
+def _without_codes(data: Dataset, options: Options) -> Dataset:
+    """Blank the numbers that stand for a missing value, such as -999, however they were written."""
+    codes = numbers.parse(options.missing, options.decimal, ())[0]
+    if np.isnan(codes).all():
+        return data
+    values = dense(data.values)
+    return replace(data, values=np.where(np.isin(values, codes), np.nan, values))
 
 
 def _without(data: Dataset, samples: Bools, fault: str) -> Dataset:
@@ -180,39 +198,24 @@ def _stacked(parts: dict[Path, Dataset]) -> Dataset:
     """One group a file, named by as little of its path as tells it from the others."""
     namings = ([name(path) for path in parts] for name in (formats.stem, _folder, str))
     names = next(names for names in namings if len(set(names)) == len(parts))
-    frames = [
-        pd.DataFrame(dense(p.values), p.samples, p.variables, copy=False) for p in parts.values()
-    ]
-    data = as_dataset(dict(zip(names, frames, strict=True)))
-    sources: dict[str, list[str]] = {}
-    for name, part in zip(names, parts.values(), strict=True):
-        for note in part.notes:
-            sources.setdefault(note, []).append(name)
-    notes = [
-        note if len(files) == len(parts) else f"{listing(files)}: {note}"
-        for note, files in sources.items()
-    ]
-    annotations = pd.concat(_spelled_alike([annotations_of(part) for part in parts.values()]))
-    return replace(data, annotations=annotations, notes=(*notes, *data.notes))
+    return stack(dict(zip(names, parts.values(), strict=True)))
 
 
 def _folder(path: Path) -> str:
     return path.absolute().parent.name
 
 
-def _spelled_alike(tables: Sequence[pd.DataFrame]) -> list[pd.DataFrame]:
-    first = tables[0].columns
-    renamings = [
-        {name: first[j] for name, j in zip(table, locate(table, first), strict=True) if j >= 0}
-        for table in tables
-    ]
-    return [table.rename(columns=new) for table, new in zip(tables, renamings, strict=True)]
-
-
 def _grouped(data: Dataset, column: str) -> Dataset:
     labels = annotations_of(data)[column]
     data = _without(data, (labels.isna() | labels.eq("")).to_numpy(bool), f"no {column!r}")
     return data.grouped_by(annotations_of(data)[column].to_numpy())
+
+
+def _possible_groups(data: Dataset, keep: list[str]) -> list[str]:
+    """The annotations that divide the samples into a few groups of useful size."""
+    most = len(data.samples) / LEAST_SAMPLES
+    counts = annotations_of(data).drop(columns=keep).nunique()
+    return list(counts.index[counts.between(2, most)])
 
 
 def _with_checked_labels(data: Dataset) -> Dataset:
@@ -228,19 +231,23 @@ def _with_checked_labels(data: Dataset) -> Dataset:
     return data
 
 
-def _typed(data: Dataset, name: str, options: Options) -> Dataset:
-    """Turn a kept column into numbers if it holds nothing else."""
-    table = annotations_of(data)
-    if table[name].dtype.kind != "O" or isinstance(table[name].dtype, pd.CategoricalDtype):
-        return data
-    cells = list(map(str, table[name].to_numpy(object, na_value="")))
-    decimal = options.decimal or numbers.decimal_mark(cells, "")
-    values, words = numbers.parse(cells, decimal, options.missing)
-    column: Any = values
-    if words.any() or any(map(numbers.ID_LIKE.fullmatch, cells)):
-        column = [cell or None for cell in cells]
+def _typed(data: Dataset, keep: list[str], options: Options) -> Dataset:
+    """Turn the annotations that hold nothing else into numbers, since any may be a covariate."""
+    table, notes = annotations_of(data).copy(), []
+    for j, (name, column) in enumerate(annotations_of(data).items()):
+        if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
+            continue
+        cells = list(map(str, column.to_numpy(object, na_value="")))
+        decimal = options.decimal or numbers.decimal_mark(cells, "")
+        values, words = numbers.parse(cells, decimal, options.missing)
+        if not words.any() and not any(map(numbers.ID_LIKE.fullmatch, cells)):
+            table.isetitem(j, values)
+            continue
+        table.isetitem(j, [cell or None for cell in cells])
+        if name not in keep:
+            continue
         if 0 < words.sum() < np.isfinite(values).sum():
-            data = data.noting(f"{name!r} is text, as it holds {cells[np.argmax(words)]!r}.")
+            notes.append(f"{name!r} is text, as it holds {cells[np.argmax(words)]!r}.")
         elif names := sorted(set(filter(None, cells)).intersection(options.missing)):
-            data = data.noting(f"In {name!r}, {listing(names)} is a label and not a missing value.")
-    return replace(data, annotations=table.assign(**{name: column}))
+            notes.append(f"In {name!r}, {listing(names)} is a label and not a missing value.")
+    return replace(data, annotations=table).noting(*notes)

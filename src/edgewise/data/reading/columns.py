@@ -13,6 +13,7 @@ from edgewise.data.names import (
     heads_ids,
     heads_labels,
     locate,
+    may_head_a_quantity,
     tidy,
 )
 from edgewise.data.reading import numbers
@@ -122,7 +123,8 @@ def _label_columns(
     folded = list(map(fold, header))
     if {"start", "end"} <= set(folded) or (folded[0].startswith("gene") and "length" in folded):
         labels |= {j for j, name in enumerate(folded) if _LOCUS.fullmatch(name)}
-    labels |= {j for j, name in enumerate(header[:1]) if heads_ids(name)}
+    if _names_the_rows(header[0], values[:, 0], options):
+        labels.add(0)
 
     # A few rows rule out most columns, which spares a wide table the rest.
     for j in np.flatnonzero(~_fractional(values[:20]).any(axis=0)).tolist():
@@ -141,6 +143,13 @@ def _label_columns(
     if unnamed and not _fractional(values[:, 0]).any():
         labels.add(0)
     return labels
+
+
+def _names_the_rows(heading: str, column: Floats, options: Options) -> bool:
+    """Under `protein` or `feature`, fractions are names only if in order, as masses are."""
+    if may_head_a_quantity(heading) and _fractional(column).any():
+        return options.samples_in == "columns" or bool((column[1:] > column[:-1]).all())
+    return heads_ids(heading)
 
 
 def _fractional(values: Floats) -> Bools:
@@ -175,16 +184,18 @@ def _keys(labels: pd.DataFrame, options: Options) -> list[str]:
 def _totals(body: Body, used: Bools) -> dict[int, str]:
     """The last rows, where they sum up the others."""
     values, found = body.values, {}
+    # A word that recurs, or that stands in a later column, is a label: RNA may be "total".
+    names = next((body.text(j) for j in sorted(body.cells) if body.filled(j).any()), None)
+    names = names or [""] * len(values)
     for row in np.flatnonzero(used)[:1:-1].tolist():
-        cells = [tidy(column[row]) for column in body.cells.values()]
-        name = next((cell for cell in cells if SUMMARY.fullmatch(fold(cell))), None)
+        named = SUMMARY.fullmatch(fold(names[row])) and names.count(names[row]) == 1
         given = np.flatnonzero(np.isfinite(values[row]) & (values[row] != 0))[-20:]
         with np.errstate(invalid="ignore"):
             sums = np.nansum(values[:row, given], axis=0)
         adds_up = len(given) > 2 and np.allclose(sums, values[row, given], rtol=1e-6, atol=0)
-        if name is None and not adds_up:
+        if not named and not adds_up:
             break
-        found[row] = name or next(iter(cells), "")
+        found[row] = names[row]
     return found
 
 
