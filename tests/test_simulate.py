@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -76,3 +78,17 @@ def test_diners_cases_add_the_difference():
     assert_allclose((second - first)[:2, :3], [[0, -1, 0], [-1, 2, 0]])
     with pytest.raises(ew.EdgewiseError, match="not positive definite"):
         ew.simulate.diner(5, 4, delta=[[-9]])
+
+
+def test_a_result_is_scored_and_its_groups_found_by_their_own_labels():
+    data = ew.simulate.tree(10, 200, 2)
+    result = ew.analyze(data.X, np.repeat([0, 1], 200), n_shuffles=1)
+    assert ew.simulate.score(result, data.truth).recall == 1
+    assert result.network.group(0).groups == ["0"]
+
+
+def test_a_bad_seed_is_named():
+    data = ew.simulate.tree(10, 20)
+    for call in ew.simulate.diner, data.with_missing, partial(ew.measure, data.truth):
+        with pytest.raises(ew.EdgewiseError, match="seed"):
+            call(rng=-1)

@@ -100,8 +100,9 @@ class Estimates:
         first, second = np.sort(self.ends, axis=1).T
         weights = np.nan_to_num(self.values) * self.present
         everything = Network(
-            self.variables, [*self.groups], first, second, weights, self.present, measured
-        )
+            self.variables, [*self.groups], first, second, weights, self.present, measured,
+            self.differential,
+        )  # fmt: skip
         return everything.where(self.in_network)
 
     def annotated(self) -> pd.DataFrame:

@@ -72,6 +72,11 @@ def in_words(
         f"The test that the networks differ overall gives p = {figures['overall_p_value']:.2g} "
         f"({n_shuffles} shuffles, whose least p-value is {1 / (n_shuffles + 1):.2g}).",
     ]
+    if unlinked := nodes["degree"].sum() // 2 - figures["links"]:
+        sentences.append(
+            f"The network has {figures['links'] + unlinked:,} edges: the links, and "
+            f"{counted(unlinked, 'pair')} that passed only the test of a difference."
+        )
     rewired = nodes[nodes["q_difference"] <= fdr]
     if len(rewired):
         rewired = rewired.sort_values(["p_difference", "n_differences"], ascending=[True, False])

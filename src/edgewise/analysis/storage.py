@@ -16,7 +16,7 @@ from edgewise import __version__
 from edgewise.runtime.errors import EdgewiseError, listing
 
 FORMAT_VERSION = 1
-REPORT = "report.html"
+REPORT, FIGURES = "report.html", "figures"
 FILES = ("edges.csv", "nodes.csv", "network.graphml", REPORT, "run.json")
 
 # A spreadsheet runs a cell that starts with one of these as a formula, unless a quote precedes it.

@@ -29,7 +29,7 @@ def report(
     ] = None,
 ) -> None:
     """Write a result's report.html again, and its figures for a paper."""
-    from edgewise.analysis.storage import REPORT, staged
+    from edgewise.analysis.storage import FIGURES, REPORT, staged
     from edgewise.report import gallery
     from edgewise.report.scene import MAX_EDGES
 
@@ -40,7 +40,7 @@ def report(
         if figures:
             drawn = gallery.figures(result, max_edges or MAX_EDGES)
             files = {f"{name}.{kind}": figure for name, figure in drawn.items() for kind in figures}
-            with staged(folder / "figures", tuple(files), overwrite=True) as draft:
+            with staged(folder / FIGURES, tuple(files), overwrite=True) as draft:
                 for name, figure in files.items():
                     figure.savefig(draft / name, dpi=300)
-            say(f"Wrote {', '.join(files)} to {folder / 'figures'}")
+            say(f"Wrote {', '.join(files)} to {folder / FIGURES}")

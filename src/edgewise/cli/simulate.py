@@ -46,6 +46,8 @@ def simulate(
         scenario, rewired = Scenario.scale_free, 0.1 if rewired is None else rewired
     generate = getattr(ew.simulate, scenario.name)
     sizes = n[0] if n and len(n) == 1 else n or None
+    if isinstance(sizes, list) and n_groups not in (None, len(sizes)):
+        raise ew.EdgewiseError(f"--n gives {len(sizes)} sizes, but --n-groups is {n_groups}.")
     settings = {
         "p": p, "n": sizes, "n_groups": n_groups, "power": power, "rewired": rewired,
         "flips": flips, "case": case,

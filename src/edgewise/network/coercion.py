@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from edgewise.data.dataset import SINGLE_GROUP
 from edgewise.network.graph import Network
 from edgewise.runtime.errors import EdgewiseError, listing
 from edgewise.runtime.typing import Ints
@@ -48,5 +49,5 @@ def _from_table(table: pd.DataFrame) -> Network:
     first, second = np.divmod(np.unique((low * p + high)[low < high]), max(p, 1))
     ones = np.ones((len(first), 1))
     return Network(
-        pd.Index(variables), ["all"], first, second, ones, ones > 0, np.ones((1, p), bool)
+        pd.Index(variables), [SINGLE_GROUP], first, second, ones, ones > 0, np.ones((1, p), bool)
     )

@@ -13,6 +13,7 @@ from edgewise.network.graph import Network
 from edgewise.network.rewiring import rewirings
 from edgewise.runtime.errors import EdgewiseError, check_count, listing
 from edgewise.runtime.progress import track
+from edgewise.runtime.tasks import generator
 from edgewise.runtime.typing import Bools, Ints, Seed
 
 
@@ -37,6 +38,7 @@ class Overlap:
 
     @property
     def jaccard(self) -> float:
+        """The shared edges, as a share of those in either network."""
         return self.n_shared / max(len(self.edges), 1)
 
     @property
@@ -46,6 +48,7 @@ class Overlap:
 
     @property
     def p_value(self) -> float:
+        """The chance of sharing as many, were every pair as likely as another."""
         return overlap_p_value(self.n_shared, self.n_first, self.n_second, self.n_pairs)
 
     @property
@@ -55,6 +58,7 @@ class Overlap:
 
     @property
     def rewired_p_value(self) -> float:
+        """The chance of sharing as many, given the degrees."""
         return (1 + int((self.rewired >= self.n_shared).sum())) / (1 + len(self.rewired))
 
     def __repr__(self) -> str:
@@ -135,7 +139,7 @@ def compare(
     edges = pd.DataFrame({"source": names[either // p], "target": names[either % p]})
     edges["in_first"], edges["in_second"] = (np.isin(either, keys) for keys in held)
     sparser, denser = sorted(held, key=len)
-    draws = islice(rewirings(sparser, p, allowed, np.random.default_rng(rng)), n_rewirings)
+    draws = islice(rewirings(sparser, p, allowed, generator(rng)), n_rewirings)
     rewired = [_n_among(keys, denser) for keys in track(draws, "Rewiring", n_rewirings)]
     return Overlap(
         edges, p, n_pairs, len(held[0]), len(held[1]), _n_among(sparser, denser), np.array(rewired)

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from edgewise.runtime.errors import EdgewiseError, listing
+from edgewise.data.names import group_index
+from edgewise.runtime.errors import listing
 from edgewise.runtime.typing import Array, Bools, Floats, Ints
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ class Network:
     weights: Floats  #: (edges, groups), zero where the group lacks the edge
     present: Bools  #: (edges, groups)
     measured: Bools  #: (groups, variables)
+    differential: bool = False  #: whether the groups are contrasts, and the weights differences
 
     def __repr__(self) -> str:
         return (
@@ -85,12 +87,10 @@ class Network:
 
     def group(self, label: Hashable) -> "Network":
         """One group's own graph."""
-        if label not in self.groups:
-            raise EdgewiseError(f"There is no group {label!r}; there are {listing(self.groups)}.")
-        k = [self.groups.index(label)]
+        k = group_index(label, self.groups)
         alone = replace(
-            self, groups=[label], weights=self.weights[:, k], present=self.present[:, k],
-            measured=self.measured[k],
+            self, groups=[self.groups[k]], weights=self.weights[:, [k]],
+            present=self.present[:, [k]], measured=self.measured[[k]],
         )  # fmt: skip
         return alone.where(alone.present[:, 0])
 

@@ -12,6 +12,7 @@ from edgewise.network.coercion import as_network, positions
 from edgewise.network.communities import find_modules
 from edgewise.network.distances import shortest_paths
 from edgewise.runtime.errors import check_count
+from edgewise.runtime.tasks import generator
 from edgewise.runtime.typing import Bools, Floats, Ints, Seed
 
 _SAMPLED = ("betweenness", "closeness", "mean_path", "diameter")
@@ -43,7 +44,7 @@ def measure(
     rng : int or Generator
         Seeds Louvain's method, and the sources that are sampled in a large component.
     """
-    network, stream = as_network(network), np.random.default_rng(rng)
+    network, stream = as_network(network), generator(rng)
     names, adjacency = network.variables, network.adjacency()
     if variables is not None:
         chosen = positions(names, variables)

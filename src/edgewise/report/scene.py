@@ -92,5 +92,5 @@ def _estimates(source: Any) -> Estimates:
     network = as_network(source)
     return Estimates(
         network.edges, network.variables, [str(group) for group in network.groups],
-        differential=isinstance(source, DifferentialNetwork),
+        differential=network.differential or isinstance(source, DifferentialNetwork),
     )  # fmt: skip

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from edgewise.analysis.estimates import Estimates
+from edgewise.data.names import group_index
 from edgewise.report.style import label
-from edgewise.runtime.errors import EdgewiseError, listing
 from edgewise.runtime.typing import Array, Bools, Floats, Ints
 
 
@@ -37,9 +37,7 @@ def shared(estimates: Estimates) -> View:
 
 
 def of_group(estimates: Estimates, group: object) -> View:
-    if str(group) not in estimates.groups:
-        raise EdgewiseError(f"There is no group {group!r}; there are {listing(estimates.groups)}.")
-    k = estimates.groups.index(str(group))
+    k = group_index(group, estimates.groups)
     values = estimates.values[:, k]
     if estimates.differential:
         strokes = np.where(values > 0, "higher", "lower")
@@ -48,7 +46,9 @@ def of_group(estimates: Estimates, group: object) -> View:
     measured = estimates.measured[:, k]
     strokes = np.where(measured, strokes, "unmeasured")
     drawn = estimates.in_network & (estimates.present[:, k] | ~measured)
-    return _view(label(group), strokes, estimates.strengths[:, k], _quantity(estimates), drawn)
+    return _view(
+        label(estimates.groups[k]), strokes, estimates.strengths[:, k], _quantity(estimates), drawn
+    )
 
 
 def changes(estimates: Estimates) -> View:

@@ -8,6 +8,7 @@ from scipy import linalg, sparse
 from edgewise.data.summaries import require_dense_size
 from edgewise.network.graph import symmetric_matrix
 from edgewise.runtime.errors import EdgewiseError, check_choice, check_count
+from edgewise.runtime.tasks import generator
 from edgewise.runtime.typing import Floats, Seed
 from edgewise.simulate.scenarios import distance_to_singular, strong
 from edgewise.simulate.simulation import Simulation, Sizes, draw, group_sizes
@@ -38,7 +39,7 @@ def diner(
     if corner.ndim != 2 or len(corner) > p or not np.array_equal(corner, corner.T):
         raise EdgewiseError(f"delta must be a symmetric matrix of at most {p} x {p}.")
     second = first + np.pad(corner, (0, p - len(corner)))
-    return _two_groups([first, second], n, np.random.default_rng(rng))
+    return _two_groups([first, second], n, generator(rng))
 
 
 def changed_edges(
@@ -52,7 +53,7 @@ def changed_edges(
     require_dense_size(check_count("p", p, 2), "This scenario")
     if 2 * check_count("changes", changes, 0) >= p:
         raise EdgewiseError(f"{p} variables have too few edges for 2 x {changes} changes.")
-    rng = np.random.default_rng(rng)
+    rng = generator(rng)
     children = np.arange(1, p)
     parents = rng.integers(np.maximum(children - 10, 0), children)
     entries = np.tile(0.3 * rng.choice([-1, 1], p - 1), (2, 1))

@@ -8,6 +8,7 @@ from scipy import linalg, sparse
 from edgewise.data.summaries import require_dense_size
 from edgewise.network.graph import symmetric_matrix
 from edgewise.runtime.errors import EdgewiseError, check_choice, check_count, check_number
+from edgewise.runtime.tasks import generator
 from edgewise.runtime.typing import Floats, Ints, Seed
 from edgewise.simulate.simulation import Simulation, Sizes, draw, group_sizes
 
@@ -33,7 +34,7 @@ def scale_free(
     require_dense_size(check_count("p", p, 2), "This scenario")
     check_number("rewired", rewired, 0, 1, closed=True)
     check_number("power", power, 0, 10, closed=True)
-    rng = np.random.default_rng(rng)
+    rng = generator(rng)
     shared = _attach(p, check_count("edges_per_node", edges_per_node, 1), power, rng)
     tables, precisions = [], []
     for size in group_sizes(n, n_groups):
@@ -64,7 +65,7 @@ def tree(
     check_number("correlation", correlation, 0, 1)
     if check_count("flips", flips, 0) >= p:
         raise EdgewiseError(f"A tree of {p} variables has too few edges to flip {flips}.")
-    rng = np.random.default_rng(rng)
+    rng = generator(rng)
     sizes = group_sizes(n, n_groups)
     parents = rng.integers(np.arange(1, p))
     slopes = np.tile(correlation * rng.choice([-1, 1], p - 1), (len(sizes), 1))
@@ -85,7 +86,7 @@ def strong(
     children, sizes = np.arange(1, check_count("p", p, 2)), group_sizes(n, n_groups)
     parents = children - 1 if shape == "chain" else (children - 1) // 11 * 11
     slopes = np.where((children % 11 > 0) | (shape == "chain"), 0.9, 0.0)
-    return _forest(parents, np.tile(slopes, (len(sizes), 1)), sizes, np.random.default_rng(rng))
+    return _forest(parents, np.tile(slopes, (len(sizes), 1)), sizes, generator(rng))
 
 
 def _forest(

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from edgewise.network import Network
+from edgewise.network.coercion import as_network
 from edgewise.runtime.errors import EdgewiseError, listing
 
 
@@ -43,16 +44,14 @@ class Score:
         return self.fp / max(self.fp + self.tn, 1)
 
 
-def score(estimate: Network | pd.DataFrame, truth: Network) -> Score:
-    """Compare the edges of a network, or of a table with `source` and `target`, with the truth.
+def score(estimate: Any, truth: Network) -> Score:
+    """Compare the edges of a result, a fit, a network or a table of edges with the truth.
 
     Variables are matched by name. An edge counts if any group holds it; to score one group, pass
     ``estimate.group(label)`` and ``truth.group(label)``.
     """
-    if isinstance(estimate, Network):
-        names = estimate.variables[np.concatenate([estimate.first, estimate.second])]
-    else:
-        names = pd.Index(pd.concat([estimate["source"], estimate["target"]]))
+    estimate, truth = as_network(estimate), as_network(truth)
+    names = estimate.variables[np.concatenate([estimate.first, estimate.second])]
     places, p = truth.variables.get_indexer(names), len(truth.variables)
     if (places < 0).any():
         raise EdgewiseError(f"The truth has no variable {listing(names[places < 0].unique())}.")
@@ -73,5 +72,5 @@ def curve(path: Iterable[Any], truth: Network) -> pd.DataFrame:
     return pd.DataFrame(
         {"alpha": fit.alpha_} | asdict(scored) | {rate: getattr(scored, rate) for rate in rates}
         for fit in path
-        for scored in [score(fit.network_, truth)]
+        for scored in [score(fit, truth)]
     )

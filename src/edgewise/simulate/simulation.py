@@ -12,6 +12,7 @@ from scipy.special import ndtr
 
 from edgewise.network import Network
 from edgewise.runtime.errors import EdgewiseError, check_count, check_number
+from edgewise.runtime.tasks import generator
 from edgewise.runtime.typing import Floats, Seed
 
 Sizes = int | Sequence[int]
@@ -65,11 +66,11 @@ class Simulation:
     def with_missing(self, share: float = 0.1, rng: Seed = 0) -> "Simulation":
         """Remove this share of the cells at random."""
         check_number("share", share, 0, 1, closed=True)
-        return self._with(self.X.mask(np.random.default_rng(rng).random(self.X.shape) < share))
+        return self._with(self.X.mask(generator(rng).random(self.X.shape) < share))
 
     def with_factor(self, rng: Seed = 0) -> "Simulation":
         """Add a hidden standard normal factor, with loadings uniform on 0.5 to 1.5."""
-        rng, (n, p) = np.random.default_rng(rng), self.X.shape
+        rng, (n, p) = generator(rng), self.X.shape
         return self._with(self.X + np.outer(rng.standard_normal(n), rng.uniform(0.5, 1.5, p)))
 
     def _with(self, values: Any) -> "Simulation":
