@@ -26,6 +26,7 @@ def kernel(function: Function) -> Function:
     try:
         return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # No cache folder is writable, as in many cluster containers.
+        _CompileNotice.cached = False
         return numba.njit(**_OPTIONS)(function)
 
 
@@ -48,13 +49,17 @@ class _CompileNotice(event.Listener):
     """Explains the pause of a first run, once. Numba sends no event on a cache hit."""
 
     given = False
+    cached = True
 
     def on_start(self, started: Any) -> None:
         module = started.data["dispatcher"].py_func.__module__ or ""
         if not self.given and module.startswith("edgewise."):
             self.given = True
             logging.getLogger("edgewise").warning(
-                "edgewise is compiling its numerical kernels; later runs reuse them."
+                "edgewise is compiling its numerical kernels; %s.",
+                "later runs reuse them"
+                if self.cached
+                else "to keep them for later runs, set NUMBA_CACHE_DIR to a folder you can write",
             )
 
     def on_end(self, ended: Any) -> None:
