@@ -24,8 +24,9 @@ if TYPE_CHECKING:
         refit_precision,
         skeptic_correlation,
     )
+    from edgewise.estimators.model import NoMinimumError
     from edgewise.inference import stability_selection
-    from edgewise.network import Network, compare, measure, overlap_p_value
+    from edgewise.network import Measures, Network, Overlap, compare, measure, overlap_p_value
     from edgewise.report import plot, write_report
 
 __version__ = "0.1.0"
@@ -38,10 +39,13 @@ __all__ = [
     "GraphicalLasso",
     "Jewel",
     "JointGraphicalLasso",
+    "Measures",
     "NeighborhoodSelection",
     "Network",
     "NetworkEstimator",
+    "NoMinimumError",
     "NormalScores",
+    "Overlap",
     "Path",
     "Prior",
     "Result",
@@ -64,18 +68,20 @@ __all__ = [
 ]
 
 # Names are imported on first use, so that `edgewise --help` does not wait for Numba.
-_LAYERS = ("data.reading", "network", "estimators", "inference", "analysis", "report")
-_SUBPACKAGES = ("simulate",)
+# They are looked for from the lowest layer up, with the readers and the drawing last, as the
+# slowest to load.
+_HOMES = (
+    "network", "estimators", "estimators.model", "inference", "analysis", "data.reading", "report",
+)  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:
-    if name in _SUBPACKAGES:
-        return import_module(f"edgewise.{name}")
-    for layer in _LAYERS if name in __all__ else ():
-        module = import_module(f"edgewise.{layer}")
-        if name in module.__all__:
-            globals()[name] = getattr(module, name)
-            return globals()[name]
+    if name == "simulate":
+        return import_module("edgewise.simulate")
+    for home in _HOMES if name in __all__ else ():
+        if found := getattr(import_module(f"edgewise.{home}"), name, None):
+            globals()[name] = found
+            return found
     raise AttributeError(f"module 'edgewise' has no attribute {name!r}")
 
 
