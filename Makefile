@@ -1,13 +1,28 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-lowest lint docs dist bench
 
 demo: .venv/has-core
 	$(BIN)/edgewise demo --overwrite
 
 test: .venv/has-test
 	$(BIN)/pytest
+
+# pip cannot choose the lowest versions; uv can.
+test-lowest: .venv/has-dist
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/lowest
+	$(BIN)/uv pip install --quiet --compile-bytecode --python build/lowest \
+		--resolution lowest-direct --editable ".[test]"
+	build/lowest/bin/pytest
+
+docs: .venv/has-docs
+	$(BIN)/python -m pytest -p docs.tools.examples README.md docs --ignore docs/large-runs.md --ignore docs/precision.md
+	$(BIN)/mkdocs build
+
+dist: .venv/has-dist
+	$(BIN)/uv build --python $(BIN)/python
+	$(BIN)/twine check --strict dist/*
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .
