@@ -88,7 +88,7 @@ def _analyze_real(name: str) -> tuple | None:
     if not (table := DATA / f"{name}.csv.gz").exists():
         return None
     seconds, result = _command(table)
-    figures, data = result.run["figures"], result.run["data"]
+    figures, data = result.run["tally"], result.run["data"]
     found = f"{figures['links']:,} links, {figures['differences']:,} differences"
     shape = sum(data["samples"].values()), data["variables"]
     return _cells(name, "analyze", found, 2, seconds, shape)

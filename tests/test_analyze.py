@@ -45,7 +45,7 @@ def test_links_and_flipped_edges_are_found():
     assert flipped["status"].tolist() == ["differs"] * 4
     assert flipped["stands_out"].tolist() == ["g3"] * 4
     assert (result.edges["status"] == "shared").sum() >= 50
-    assert result.run["figures"]["overall_p_value"] == 1 / 30
+    assert result.run["tally"]["overall_p_value"] == 1 / 30
     rewired = set(result.nodes.loc[result.nodes["q_difference"] <= 0.1, "variable"])
     assert rewired >= set(flipped["source"]) | set(flipped["target"])
     assert result.nodes["degree"].sum() == 2 * len(
@@ -117,7 +117,7 @@ def test_too_few_samples_give_an_empty_result_that_says_so():
     result = ew.analyze(data.X, data.y)
     assert links(result).empty
     assert "No link was found" in result.summary
-    assert result.run["figures"]["detectable_link"] > 0.9
+    assert result.run["tally"]["detectable_link"] > 0.9
 
 
 def test_the_detectable_effect_is_found_four_times_in_five():
@@ -130,7 +130,7 @@ def test_the_detectable_effect_is_found_four_times_in_five():
         )
         return ew.analyze(noise, np.arange(2 * n) < n, n_shuffles=1)
 
-    effect = twenty_pairs(0.3).run["figures"]["detectable_link"]
+    effect = twenty_pairs(0.3).run["tally"]["detectable_link"]
     truth = {frozenset([j, j + 20]) for j in range(20)}
     found = [len(pairs(links(twenty_pairs(effect))) & truth) for _ in range(10)]
     assert np.mean(found) / 20 == pytest.approx(0.8, abs=0.1)
@@ -226,7 +226,7 @@ def test_not_measured_is_kept_apart_from_no_edge():
     assert edges["pcor_x"].notna().equals(in_x)
     assert (edges["status"] == "not measured").equals(~(in_x & in_y))
     assert edges["q_difference"].notna().equals(in_x & in_y)
-    assert result.run["figures"]["pairs"] == 17
+    assert result.run["tally"]["pairs"] == 17
 
 
 def test_groups_that_each_lack_some_variables_are_compared():

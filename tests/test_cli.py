@@ -119,3 +119,16 @@ def test_names_stay_plain_text_in_the_terminal(table, tmp_path, capsys):
     for said in capsys.readouterr():
         assert "[red]<b>$x$" in said
         assert "\x1b" not in said
+
+
+def test_a_fit_records_its_seed_and_prior_as_analyze_does_and_says_it_pooled(table, tmp_path):
+    prior = "--prior-edges", table.with_name("truth.csv")
+    options = "--group", "group", "--method", "neighborhood", "--seed", 3, "--out", tmp_path
+    assert run("fit", table, *prior, *options) == 0
+    result = ew.load(tmp_path)
+    assert (result.run["settings"]["seed"], result.run["settings"]["prior"]) == (3, True)
+    assert "pools the groups" in result.summary
+
+
+def test_sizes_that_contradict_the_number_of_groups_are_refused(tmp_path):
+    assert run("simulate", "--n", 50, "--n", 60, "--n-groups", 3, "--out", tmp_path) == 2

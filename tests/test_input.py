@@ -146,11 +146,22 @@ def test_row_numbers_in_another_order_are_ambiguous(table):
 
 
 def test_an_edge_list_comes_in_many_forms(table):
-    network = ew.Jewel(0.4).fit(table).network_
+    fit = ew.Jewel(0.4).fit(table)
+    network = fit.network_
     matrix, edges = network.adjacency(), network.edges
     labelled = pd.DataFrame(matrix.toarray(), table.columns, table.columns)
     once = zip(edges["source"], edges["target"], strict=True)
     assert network.n_edges
-    for form in network, matrix, matrix.toarray(), labelled, once:
+    for form in fit, network, edges, matrix, matrix.toarray(), labelled, once:
         estimator = ew.Jewel(9.0, prior=ew.Prior(unpenalized=form))
         assert [pairs(estimator.fit(table).network_) for _ in range(2)] == [pairs(network)] * 2
+
+
+def test_a_pair_named_with_weight_one_is_allowed_between_pathways(table):
+    prior = ew.Prior(
+        pathways={"x": ["a", "b"]}, between_pathways=False, pair_weights={("c", "d"): 1}
+    )
+    assert pairs(ew.Jewel(1e-3, prior=prior).fit(table).network_) == {
+        frozenset("ab"),
+        frozenset("cd"),
+    }

@@ -22,14 +22,14 @@ def floored():
 def test_variables_that_are_seldom_detected_make_no_links(floored):
     for values in floored, -floored:
         result = ew.analyze(values, GROUPS, n_shuffles=1)
-        assert result.run["figures"]["links"] <= 1
+        assert result.run["tally"]["links"] <= 1
         assert "constant in all but 3 samples or fewer" in result.summary
 
 
 def test_floors_that_scaling_has_moved_make_no_links(floored):
     scaled = (floored.T - floored.mean(axis=1)) / floored.std(axis=1)
     result = ew.analyze(scaled.T, GROUPS, n_shuffles=1)
-    assert result.run["figures"]["links"] <= 1
+    assert result.run["tally"]["links"] <= 1
     assert "floor that differs from sample to sample" in result.summary
 
 

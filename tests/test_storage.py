@@ -64,3 +64,28 @@ def test_a_newer_format_is_refused_by_name(result, tmp_path):
 def test_a_folder_without_a_result_is_refused(tmp_path):
     with pytest.raises(ew.EdgewiseError, match="not a whole edgewise result"):
         ew.load(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "edit", "message"),
+    [
+        ("edges.csv", lambda text: text[: text.rindex("\n", 0, -1)], "edges.csv has"),
+        ("edges.csv", lambda text: text.replace("007,", "7,"), "names '7', which nodes.csv lacks"),
+        ("nodes.csv", lambda text: text.replace("007,", "NA,"), "empty or repeated"),
+        ("run.json", lambda text: text.replace('"fdr": 0.1', '"fdr": 0.5'), "has been edited"),
+    ],
+)
+def test_files_that_no_longer_fit_together_are_refused(result, tmp_path, name, edit, message):
+    result.save(tmp_path)
+    path = tmp_path / name
+    path.write_text(edit(path.read_text(encoding="utf-8")), encoding="utf-8")
+    with pytest.raises(ew.EdgewiseError, match=message):
+        ew.load(tmp_path)
+
+
+def test_a_table_that_a_spreadsheet_only_saved_again_still_loads(planted_result, tmp_path):
+    planted_result.save(tmp_path)
+    edges = pd.read_csv(tmp_path / "edges.csv").sort_values("target").assign(remark="ok")
+    text = edges.to_csv(index=False, float_format="%.3G").replace("True", "TRUE")
+    (tmp_path / "edges.csv").write_text(text, encoding="utf-8-sig")
+    assert ew.compare(ew.load(tmp_path), planted_result).hamming == 0

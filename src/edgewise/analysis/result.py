@@ -25,7 +25,9 @@ _NOTEBOOK_ROWS = 10
 class Result:
     """Tables of edges and of variables, and the record of how they were made."""
 
+    #: A row for each pair that is selected or significant.
     edges: pd.DataFrame
+    #: A row for each variable.
     nodes: pd.DataFrame
     #: What `run.json` holds: the data's shape and hash, the settings, the decisions and a summary.
     run: dict[str, Any]
@@ -56,9 +58,11 @@ class Result:
         if isinstance(estimator, DifferentialNetwork):
             compared = ", ".join(estimator.comparisons_)
             findings.append(f"Weights are differences of precision matrices: {compared}.")
-        run = describe(
-            data, method, estimator.get_params(), estimator, findings, {"selected": network.n_edges}
-        )
+        elif len(network.groups) < len(data.groups):
+            findings.append(f"{method} pools the groups, so this one network is for them all.")
+        settings = estimator.get_params() | {"prior": estimator.prior is not None}
+        settings["seed"] = settings.pop("random_state")
+        run = describe(data, method, settings, estimator, findings, {"selected": network.n_edges})
         return cls.of_tables(network.edges.assign(selected=True), nodes, run, network)
 
     @property
@@ -118,7 +122,7 @@ def describe(
     settings: dict[str, Any],
     fitted: NetworkEstimator,
     findings: list[str],
-    figures: dict[str, Any],
+    tally: dict[str, Any],
 ) -> dict[str, Any]:
     """The record of a run, in the plain types that JSON holds."""
     sizes = dict(zip(map(str, data.groups), data.n_samples.tolist(), strict=True))
@@ -141,12 +145,12 @@ def describe(
             "decisions": data.notes,
             "fit": {
                 "alpha": fitted.alpha_,
-                "rule": fitted.alpha if isinstance(fitted.alpha, str) else "given",
+                "alpha_rule": fitted.alpha if isinstance(fitted.alpha, str) else "given",
                 "path": None if fitted.criteria_ is None else fitted.criteria_.to_dict("list"),
                 "objective": fitted.objective_,
                 "kkt_violation": fitted.kkt_violation_,
             },
-            "figures": figures,
+            "tally": tally,
             "findings": findings,
         }
     )

@@ -1,5 +1,6 @@
 """The results folder: its files, and writing it whole or not at all."""
 
+import hashlib
 import json
 import re
 import shutil
@@ -30,21 +31,28 @@ def write(folder: Path, edges: pd.DataFrame, nodes: pd.DataFrame, run: dict[str,
     record["columns"] = {
         name: {column: _kind(table[column]) for column in table} for name, table in tables.items()
     }
+    record["rows"] = {name: len(table) for name, table in tables.items()}
     for name, table in tables.items():
         write_csv(table, folder / f"{name}.csv")
-    write_json(record, folder / "run.json")
+    write_json(record | {"checksum": _checksum(record)}, folder / "run.json")
 
 
 def read(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Any]]:
     try:
         run = json.loads((folder / "run.json").read_text(encoding="utf-8"))
-        version, writer = run.pop("format_version"), run["edgewise_version"]
+        version, writer = run["format_version"], run["edgewise_version"]
         if version <= FORMAT_VERSION:
-            columns = run.pop("columns")
+            if run.pop("checksum") != _checksum(run):
+                raise EdgewiseError("run.json has been edited")
+            _, columns, rows = map(run.pop, ("format_version", "columns", "rows"))
             edges, nodes = (_read_csv(folder / f"{n}.csv", columns[n]) for n in ("edges", "nodes"))
+            _check_tables(edges, nodes, rows)
             return edges, nodes, run
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise EdgewiseError(f"{folder} is not a whole edgewise result: {error}") from error
+    except (OSError, ValueError, KeyError, TypeError, OverflowError) as error:
+        raise EdgewiseError(
+            f"{folder} is not a whole edgewise result: {error}. Restore the folder as it was "
+            "written, or run the analysis again."
+        ) from error
     raise EdgewiseError(
         f"{folder} has format version {version}, from edgewise {writer}; this is edgewise "
         f"{__version__}, which reads up to version {FORMAT_VERSION}. Upgrade edgewise."
@@ -139,14 +147,36 @@ def _swap(draft: Path, folder: Path, files: tuple[str, ...], spare: Path) -> Non
         raise
 
 
+def _checksum(record: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(record, sort_keys=True).encode()).hexdigest()
+
+
+def _check_tables(edges: pd.DataFrame, nodes: pd.DataFrame, rows: dict[str, int]) -> None:
+    """Refuse tables that no longer fit together. One that a spreadsheet only saved again does."""
+    names, ends = nodes["variable"], edges[["source", "target"]]
+    for name, table in ("edges", edges), ("nodes", nodes):
+        if len(table) != rows[name]:
+            raise EdgewiseError(f"{name}.csv has {len(table):,} rows, and had {rows[name]:,}")
+        if table.filter(regex="^(pcor|low|high|p|q)_").abs().gt(1).any(axis=None):
+            raise EdgewiseError(f"{name}.csv holds a correlation or a probability above 1")
+    if names.isna().any() or not names.is_unique:
+        raise EdgewiseError("a name in nodes.csv is empty or repeated")
+    if unknown := sorted(map(str, set(ends.to_numpy().ravel()) - set(names))):
+        raise EdgewiseError(f"edges.csv names {listing(unknown)}, which nodes.csv lacks")
+    pairs = set(map(frozenset, ends.to_numpy().tolist()))
+    if sum(len(pair) == 2 for pair in pairs) < len(edges):
+        raise EdgewiseError("edges.csv repeats a pair, or links a variable to itself")
+
+
 def _kind(column: pd.Series) -> str:
     return {"b": "bool", "i": "int64", "u": "int64", "f": "float64"}.get(column.dtype.kind, "str")
 
 
 def _read_csv(path: Path, kinds: dict[str, str]) -> pd.DataFrame:
     # Numbers are converted from text afterwards, which alone is exact in every pandas.
-    dtypes = {column: "str" if kind == "float64" else kind for column, kind in kinds.items()}
+    numbers = {column: kind for column, kind in kinds.items() if kind in ("float64", "int64")}
+    dtypes = kinds | dict.fromkeys(numbers, "str")
     table = pd.read_csv(path, dtype=dtypes, keep_default_na=False, na_values=[""])[list(kinds)]
-    table = table.astype({column: kind for column, kind in kinds.items() if kind == "float64"})
+    table = table.astype(numbers)
     text = [column for column, kind in kinds.items() if kind == "str"]
     return table.assign(**{column: table[column].str.removeprefix("'") for column in text})

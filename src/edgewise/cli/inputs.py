@@ -31,7 +31,7 @@ class Inputs:
     tables: Annotated[
         list[Path],
         typer.Argument(
-            metavar="TABLE...", help="One table, or one for each group.", show_default=False
+            metavar="TABLE", help="One table, or one for each group.", show_default=False
         ),
     ]
     group: Annotated[

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from edgewise.data.dataset import Dataset, per_sample
+from edgewise.data.dataset import Dataset, centred, per_sample
 from edgewise.data.ranks import average_ranks, scores_of_ranks
 from edgewise.runtime.errors import EdgewiseError, listing
 from edgewise.runtime.typing import Floats, Ints
@@ -90,7 +90,7 @@ def design_matrix(covariates: pd.DataFrame, data: Dataset) -> Floats:
 
 def curves(values: Floats, group_size: int) -> Floats:
     """Columns that span a number's effect, which taking normal scores bends."""
-    linear = (values[:, None] - values.mean()) / (values.std() or 1)
+    linear = centred(values[:, None], scale=True)
     if group_size < _ROOM_FOR_CURVES:
         return linear
     scores = scores_of_ranks(average_ranks(linear), np.array([len(values)]))

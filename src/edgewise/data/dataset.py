@@ -41,6 +41,7 @@ class Dataset:
 
     @property
     def n_samples(self) -> Ints:
+        """The size of each group."""
         return np.array([len(rows) for rows in self.members])
 
     def regrouped(self, members: Sequence[Ints]) -> "Dataset":
@@ -56,7 +57,7 @@ class Dataset:
         values = np.zeros_like(self.values)
         for rows in self.members:
             for span in self.blocks(rows):
-                values[rows, span] = _centred(self.values[rows, span], scale)
+                values[rows, span] = centred(self.values[rows, span], scale=scale)
         return replace(self, values=values)
 
     def pooled(self, *, scale: bool = True) -> "Dataset":
@@ -144,7 +145,8 @@ class Dataset:
         return name_cell(self.variables[column], self.samples[row])
 
 
-def _centred(cells: Floats, scale: bool) -> Floats:
+def centred(cells: Floats, *, scale: bool) -> Floats:
+    """Columns less their means and, if `scale`, over their standard deviations."""
     seen = ~np.isnan(cells)
     counts = np.maximum(seen.sum(axis=0), 1)
     if scale:  # By a power of two, which loses no digit, so that no square overflows or vanishes.

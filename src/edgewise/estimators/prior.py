@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from edgewise.network import Network
+from edgewise.network.coercion import as_network
 from edgewise.runtime.errors import EdgewiseError, check_number, listing
 from edgewise.runtime.typing import Floats, Ints
 from edgewise.solvers.penalty import Weights
@@ -22,7 +22,7 @@ class Prior:
 
     All that is given is multiplied together, and what is not mentioned has weight 1. Pairs are
     unordered. An *edge list* is a sequence of name pairs, a DataFrame whose first two columns
-    hold the names, a `Network` or an adjacency matrix.
+    hold the names, a result, a fitted estimator, a `Network` or an adjacency matrix.
     `degrees`, `edges` and `pathways` often come from a database, so names that the
     data lack are passed over there; anywhere else they are an error.
 
@@ -152,23 +152,10 @@ def _pair_keys(table: pd.DataFrame, variables: pd.Index, setting: str, strict: b
     return np.where(first < 0, -1, first * len(variables) + second)
 
 
-def _edge_list(pairs: Any, variables: pd.Index) -> pd.DataFrame:
-    """Pairs of names, from a list of them, a network or an adjacency matrix."""
-    if isinstance(pairs, Network):
-        return pairs.edges
-    if isinstance(pairs, pd.DataFrame):
-        if pairs.empty or not pairs.columns.equals(pairs.index) or len(pairs) < 3:
-            return pairs
-        variables, pairs = pairs.columns, pairs.to_numpy()
-    if getattr(pairs, "shape", None) == (len(variables),) * 2 and len(variables) > 2:
-        return pd.DataFrame({end: variables[index] for end, index in enumerate(pairs.nonzero())})
-    return pd.DataFrame([] if pairs is None else list(pairs))
-
-
 def _uniform(
     pairs: Any, variables: pd.Index, setting: str, weight: float, strict: bool = True
 ) -> tuple[Ints, Floats]:
-    table = _edge_list(pairs, variables)
+    table = as_network(() if pairs is None else pairs, variables).pairs
     keys = np.empty(0, np.int64) if table.empty else _pair_keys(table, variables, setting, strict)
     keys = np.unique(keys[keys >= 0])
     return keys, np.full(len(keys), float(weight))
@@ -218,8 +205,7 @@ def _pair_weights(given: Any, variables: pd.Index) -> tuple[Ints, Floats]:
     for key in keys[places[~np.isclose(values[first_seen][places], values)]][:1]:
         pair = listing(variables[list(divmod(key, len(variables)))])
         raise EdgewiseError(f"The prior's pair_weights give {pair} two different weights.")
-    special = values[first_seen] != 1
-    return keys[special], values[first_seen][special]
+    return keys, values[first_seen]
 
 
 def _matrix_entries(matrix: Any, size: int) -> tuple[Ints, Ints, Floats]:

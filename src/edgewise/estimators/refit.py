@@ -11,7 +11,7 @@ from edgewise.data.conversion import as_dataset
 from edgewise.data.summaries import LEAST_SAMPLES, Summary, require_dense_size
 from edgewise.estimators.likelihood import precision_matrix
 from edgewise.estimators.model import NoMinimumError
-from edgewise.network import Network
+from edgewise.network.coercion import as_network
 from edgewise.runtime.errors import EdgewiseError, check_choice, listing
 from edgewise.runtime.threads import serial_blas
 from edgewise.runtime.typing import Ints
@@ -29,7 +29,7 @@ def refit_precision(
 
     Parameters
     ----------
-    graph : Network, fitted estimator, edge list or p x p adjacency array
+    graph : Network, result, fitted estimator, edge list or p x p adjacency array
         A network of several groups gives each its own edges; any other graph serves all groups.
         An edge list is a sequence of name pairs, or a DataFrame that starts with two columns of
         names.
@@ -47,7 +47,7 @@ def refit_precision(
     for group, correlations, scales in zip(
         data.groups, moments.correlations(), moments.scales, strict=True
     ):
-        first, second = _edges(getattr(graph, "network_", graph), group, data.variables)
+        first, second = _edges(graph, group, data.variables)
         try:
             precision = precision_matrix(refit(correlations, first, second), 0)
         except NoMinimum:
@@ -63,26 +63,9 @@ def refit_precision(
 
 
 def _edges(graph: Any, group: Hashable, variables: pd.Index) -> tuple[Ints, Ints]:
-    p = len(variables)
-    if isinstance(graph, Network):
-        graph = (graph.group(group) if len(graph.groups) > 1 else graph).edges
-    elif (
-        isinstance(graph, pd.DataFrame) and graph.shape[1] > 2 and graph.index.equals(graph.columns)
-    ):
-        rows, columns = graph.to_numpy().nonzero()
-        graph = pd.DataFrame({"source": graph.index[rows], "target": graph.columns[columns]})
-    elif getattr(graph, "shape", None) == (p, p) and not isinstance(graph, pd.DataFrame):
-        return graph.nonzero()
-    elif isinstance(graph, list | tuple | set | np.ndarray) and np.shape(list(graph))[1:] in [
-        (2,), (),
-    ]:  # fmt: skip
-        graph = pd.DataFrame(list(graph) or np.empty((0, 2)))
-    if not isinstance(graph, pd.DataFrame) or graph.shape[1] < 2:
-        raise EdgewiseError(
-            "graph must be a Network, a fitted estimator, a list of pairs of names, or a "
-            f"{p} x {p} adjacency array."
-        )
-    names = pd.Index(graph.iloc[:, :2].to_numpy(object).ravel())
+    network = as_network(graph, variables)
+    network = network.group(group) if len(network.groups) > 1 else network
+    names = pd.Index(network.pairs.to_numpy(object).ravel())
     places = variables.get_indexer(names)
     if (places < 0).any():
         unknown = listing(names[places < 0].unique())

@@ -23,11 +23,11 @@ class Overlap:
 
     #: The edges of either: `source`, `target`, `in_first` and `in_second`.
     edges: pd.DataFrame
-    n_variables: int
-    n_pairs: int
-    n_first: int
-    n_second: int
-    n_shared: int
+    n_variables: int  #: that both networks could hold
+    n_pairs: int  #: that both networks could hold
+    n_first: int  #: the first network's edges among those pairs
+    n_second: int  #: the second's
+    n_shared: int  #: the edges of both
     #: The edges shared after each rewiring that keeps every variable's degree.
     rewired: Ints
 

@@ -24,8 +24,8 @@ class Network:
     such as ``"tumor - normal"``, and weights are differences of precisions.
     """
 
-    variables: pd.Index
-    groups: list[Hashable]
+    variables: pd.Index  #: the names of all the variables, linked or not
+    groups: list[Hashable]  #: the labels
     first: Ints  #: (edges,) positions in `variables`, with first < second
     second: Ints
     weights: Floats  #: (edges, groups), zero where the group lacks the edge
@@ -41,7 +41,15 @@ class Network:
 
     @property
     def n_edges(self) -> int:
+        """The number of pairs that some group links."""
         return len(self.first)
+
+    @property
+    def pairs(self) -> pd.DataFrame:
+        """The names at the two ends of each edge, in the order of `first` and `second`."""
+        return pd.DataFrame(
+            {"source": self.variables[self.first], "target": self.variables[self.second]}
+        )
 
     @property
     def pair_keys(self) -> Ints:
@@ -56,11 +64,7 @@ class Network:
         all which measure the pair do; and each group has `in_<group>` and `weight_<group>`, the
         latter empty where the pair was not measured.
         """
-        columns = {
-            "source": self.variables[self.first],
-            "target": self.variables[self.second],
-            "weight": self._mean_weights(),
-        }
+        columns = {**self.pairs, "weight": self._mean_weights()}
         if len(self.groups) > 1:
             weights = np.where(self.pair_measured, self.weights, np.nan)
             columns["common"] = self._is_common()

@@ -92,7 +92,7 @@ def path(
     if isinstance(source, Path):
         table, rule, chosen = source.criteria, "bic", None
     elif isinstance(source, Result):
-        table, rule, chosen = (source.run["fit"][key] for key in ("path", "rule", "alpha"))
+        table, rule, chosen = (source.run["fit"][key] for key in ("path", "alpha_rule", "alpha"))
     else:
         table, rule, chosen = source.criteria_, source.alpha, source.alpha_
     if table is None:
@@ -122,7 +122,7 @@ def path(
 
 def calibration(result: Result, *, ax: Axes | None = None) -> Axes:
     """Draw how many pairs reach each level of evidence for a difference, and how many by chance."""
-    counts = result.run["figures"].get("calibration")
+    counts = result.run["tally"].get("calibration")
     if not counts or not counts["observed"]:
         raise EdgewiseError("No groups were shuffled. That takes `analyze`, with several groups.")
     ax = axes(ax, *SIZE)

@@ -30,7 +30,7 @@ def diagnostics(result: Result) -> dict[str, Figure]:
     drawn = {}
     if result.run["fit"]["path"]:
         drawn["path"] = _drawn(partial(charts.path, result), charts.SIZE)
-    if result.run["figures"].get("calibration", {}).get("observed"):
+    if result.run["tally"].get("calibration", {}).get("observed"):
         drawn["calibration"] = _drawn(partial(charts.calibration, result), charts.SIZE)
     return drawn
 

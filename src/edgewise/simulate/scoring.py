@@ -23,6 +23,7 @@ class Score:
 
     @property
     def precision(self) -> float:
+        """The share of found edges that are true."""
         return self.tp / max(self.tp + self.fp, 1)
 
     @property
@@ -32,6 +33,7 @@ class Score:
 
     @property
     def f1(self) -> float:
+        """The harmonic mean of precision and recall."""
         return 2 * self.tp / max(2 * self.tp + self.fp + self.fn, 1)
 
     @property
@@ -41,6 +43,7 @@ class Score:
 
     @property
     def false_positive_rate(self) -> float:
+        """The share of unlinked pairs that were taken for edges."""
         return self.fp / max(self.fp + self.tn, 1)
 
 
@@ -50,8 +53,7 @@ def score(estimate: Any, truth: Network) -> Score:
     Variables are matched by name. An edge counts if any group holds it; to score one group, pass
     ``estimate.group(label)`` and ``truth.group(label)``.
     """
-    estimate, truth = as_network(estimate), as_network(truth)
-    names = estimate.variables[np.concatenate([estimate.first, estimate.second])]
+    names = pd.Index(as_network(estimate, truth.variables).pairs.to_numpy(object).T.ravel())
     places, p = truth.variables.get_indexer(names), len(truth.variables)
     if (places < 0).any():
         raise EdgewiseError(f"The truth has no variable {listing(names[places < 0].unique())}.")

@@ -22,9 +22,9 @@ Sizes = int | Sequence[int]
 class Simulation:
     """Samples `X` with group labels `y`, and the truth behind them."""
 
-    X: pd.DataFrame
-    y: pd.Series
-    precisions: dict[Hashable, sparse.csr_array]
+    X: pd.DataFrame  #: samples by variables
+    y: pd.Series  #: each sample's group
+    precisions: dict[Hashable, sparse.csr_array]  #: each group's inverse covariance
 
     @classmethod
     def of(cls, tables: Sequence[Floats], precisions: Sequence[object]) -> "Simulation":

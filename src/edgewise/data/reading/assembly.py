@@ -91,7 +91,7 @@ def read(
         source, data = "AnnData", _cleaned(from_anndata(tables, layer), options)
     else:
         paths = list(map(Path, [tables] if isinstance(tables, str | PathLike) else tables))
-        source, data = ", ".join(map(str, paths)), _read_files(paths, options, sheet)
+        source, data = _listed(paths), _read_files(paths, options, sheet)
     if sheet is not None:
         with about(samples if isinstance(samples, str | PathLike) else "The sample sheet"):
             data = sheet.describe(data)
@@ -131,14 +131,20 @@ def _read_files(paths: list[Path], options: Options, sheet: Sheet | None) -> Dat
     matrices = [part for part in loaded.values() if isinstance(part, Matrix)]
     if options.ignore and len(matrices) == len(paths):
         names = ([*m.row_labels, *m.column_labels.index, *m.row_names] for m in matrices)
-        require(options.ignore, list(chain.from_iterable(names)), "column or row")
+        with about(_listed(paths)):
+            require(options.ignore, list(chain.from_iterable(names)), "column or row")
     parts = {}
     for path, part in loaded.items():
         with about(path):
             if isinstance(part, Matrix):
                 part = oriented(part, options, sheet, [m for m in matrices if m is not part])
             parts[path] = _cleaned(part, options)
-    return parts[paths[0]] if len(paths) == 1 else _stacked(parts)
+    with about(_listed(paths)):
+        return parts[paths[0]] if len(paths) == 1 else _stacked(parts)
+
+
+def _listed(paths: list[Path]) -> str:
+    return ", ".join(map(str, paths))
 
 
 def _load(path: Path, options: Options) -> Matrix | Dataset:

@@ -129,7 +129,7 @@ def _label_columns(
     # A few rows rule out most columns, which spares a wide table the rest.
     for j in np.flatnonzero(~_fractional(values[:20]).any(axis=0)).tolist():
         column = values[:, j]
-        if j in labels or _fractional(column).any():
+        if j in labels or _fractional(column).any() or np.isinf(column).any():
             continue
         steps = np.diff(column)
         counting = len(steps) > 2 and column[0] in (0, 1) and (steps == 1).all()
@@ -190,7 +190,7 @@ def _totals(body: Body, used: Bools) -> dict[int, str]:
     for row in np.flatnonzero(used)[:1:-1].tolist():
         named = SUMMARY.fullmatch(fold(names[row])) and names.count(names[row]) == 1
         given = np.flatnonzero(np.isfinite(values[row]) & (values[row] != 0))[-20:]
-        with np.errstate(invalid="ignore"):
+        with np.errstate(over="ignore", invalid="ignore"):
             sums = np.nansum(values[:row, given], axis=0)
         adds_up = len(given) > 2 and np.allclose(sums, values[row, given], rtol=1e-6, atol=0)
         if not named and not adds_up:

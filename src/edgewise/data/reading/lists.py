@@ -54,7 +54,7 @@ def read_gene_sets(path: str | PathLike[str]) -> dict[str, list[str]]:
                 )
             if tidy(row[0]) in sets:
                 raise EdgewiseError(f"Line {line} repeats the set {row[0]!r}. Rename it.")
-            sets[tidy(row[0])] = list(dict.fromkeys(map(tidy, filter(None, row[2:]))))
+            sets[tidy(row[0])] = list(dict.fromkeys(filter(None, map(tidy, row[2:]))))
     return sets
 
 
