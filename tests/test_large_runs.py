@@ -41,7 +41,7 @@ def test_only_the_same_run_reuses_checkpoints(tmp_path, unbroken, shuffles):
         return len(shuffles), result
 
     assert shuffles_made()[0] == 29
-    next(tmp_path.glob("*/1/7.npz")).write_bytes(b"torn")
+    next(tmp_path.glob("*/shuffles/7.npz")).write_bytes(b"torn")
     count, resumed = shuffles_made()
     assert count == 1
     assert_same(resumed, unbroken)

@@ -1,19 +1,20 @@
 """The memory and the time that an analysis will take."""
 
 import logging
+from collections.abc import Callable
 
 import numpy as np
 
 from edgewise.data.dataset import Dataset
 from edgewise.data.limits import require_memory
-from edgewise.inference.differences import shufflable, shuffles_at_once
+from edgewise.inference.differences import shuffles_at_once
 from edgewise.inference.study import Study
 from edgewise.runtime.jit import running_time
 
 # Python with its libraries and kernels loaded.
 _BASE_BYTES = 3.5e8
-# The fit with hub weights, in screening fits.
-_FIT_COST = 7
+# The fit with hub weights, in screening fits: 3 on simulated data, and up to 9 on real.
+_FIT_COST = 5
 
 
 def working_bytes(data: Dataset, n_threads: int) -> float:
@@ -33,26 +34,21 @@ def require_room(data: Dataset, n_threads: int) -> None:
     )
 
 
-def announce(study: Study, n_shuffles: int) -> None:
-    """Log a forecast, from the time of the screening fit, which all later steps resemble."""
-    screening, measured = running_time(lambda: study.screen), study.summary.moments.measured
+def forecaster(study: Study) -> Callable[[float], None]:
+    """Time the screening fit. Returns what logs a forecast, given the seconds left in shuffles."""
+    data, pilot = study.data, study.comparable
+    pilot.summary  # noqa: B018 (Made off the clock, as the later fits share it.)
+    screening = running_time(lambda: pilot.screen)
+    fitting = _FIT_COST * screening * (len(data.variables) / len(pilot.data.variables)) ** 2
+    gigabytes = (_BASE_BYTES + data.values.nbytes + working_bytes(data, study.n_threads)) / 1e9
 
-    data, n_threads = study.data, study.n_threads
-    sample = data.with_variables(measured.cumsum(axis=1)[0] <= 1 + len(data.variables) // 50)
-    pilot = Study(sample, study.design, ranked=study.ranked)
-    ranking = running_time(lambda: pilot.regrouped(data.members, 1))
-    ranking *= len(data.variables) / len(sample.variables)
+    def announce(shuffling: float) -> None:
+        seconds = shuffling + fitting
+        span = f"{seconds:.0f} s" if seconds < 100 else f"{seconds / 60:.0f} min"
+        logging.getLogger("edgewise").log(
+            logging.INFO if seconds > 5 else logging.DEBUG,
+            f"Expect about {span} more, and {gigabytes:.1f} GB of memory.",
+            extra={"seconds": seconds, "gigabytes": gigabytes},
+        )
 
-    shared = shufflable(measured)[1].mean()
-    # Small fits gain little from threads of their own, but their shuffles run side by side.
-    side_by_side = shuffles_at_once(data.values.size, n_threads) if screening < 0.1 else 1
-    shuffle = screening * shared**2 / side_by_side + ranking * shared / n_threads
-    wide = len(data.variables) > data.n_samples.mean()
-    seconds = screening * (_FIT_COST if wide else 1) + n_shuffles * shuffle
-    gigabytes = (_BASE_BYTES + data.values.nbytes + working_bytes(data, n_threads)) / 1e9
-    span = f"{seconds:.0f} s" if seconds < 100 else f"{seconds / 60:.0f} min"
-    logging.getLogger("edgewise").log(
-        logging.INFO if seconds > 5 else logging.DEBUG,
-        f"Expect about {span} more on this machine, and {gigabytes:.1f} GB of memory.",
-        extra={"seconds": seconds, "gigabytes": gigabytes},
-    )
+    return announce

@@ -14,15 +14,15 @@ import pandas as pd
 
 from edgewise import __version__
 from edgewise.analysis.findings import in_words, tally
-from edgewise.analysis.forecast import announce
+from edgewise.analysis.forecast import forecaster
 from edgewise.analysis.preparation import prepare
 from edgewise.analysis.result import Result, describe
 from edgewise.analysis.tables import edge_table, node_table, pair_keys, significant
-from edgewise.data.conversion import as_dataset
+from edgewise.data.conversion import as_dataset, named_tables
 from edgewise.data.covariates import column_names, sample_columns
 from edgewise.data.dataset import Dataset
+from edgewise.data.names import group_index
 from edgewise.estimators import Jewel, Prior
-from edgewise.estimators.differential import reference_index
 from edgewise.estimators.prior import resolve
 from edgewise.inference.differences import find_differences
 from edgewise.inference.links import find_links
@@ -98,12 +98,12 @@ def analyze(
     """
     n_shuffles = _check_settings(fdr, normal_scores, counts, factors, n_shuffles)
     n_threads, (for_draws, for_shuffles) = thread_count(n_jobs), generator(rng).spawn(2)
-    n_rows = getattr(X, "shape", [0])[0]
+    n_rows = sum(getattr(table, "shape", [0])[0] for table in (named_tables(X) or {0: X}).values())
     named = [
         name for given in (covariates, pairs, clusters) for name in column_names(given, n_rows)
     ]
     data = as_dataset(X, y, keep=() if isinstance(X, np.ndarray) else named)
-    baseline = None if reference is None else reference_index(reference, data.groups)
+    baseline = None if reference is None else group_index(reference, data.groups)
     known = sample_columns(covariates, data, "covariates")
     subjects, sites = (
         _labels(*given, data) for given in [(pairs, "pairs"), (clusters, "clusters")]
@@ -117,9 +117,9 @@ def analyze(
     with serial_blas, using(scheduler), ExitStack() as stack:
         if checkpoints is not None:
             identity = (
-                __version__, data.values, data.members, data.variables, known, subjects, prior,
-                data.depth_panel,
-                heterogeneity, normal_scores, counts, factors, for_draws, for_shuffles,
+                __version__, data.values, data.members, data.variables, data.depth_panel, known,
+                subjects, prior, heterogeneity, normal_scores, counts, factors, for_draws,
+                for_shuffles,
             )  # fmt: skip
             stack.enter_context(keeping(Path(checkpoints), joblib.hash(identity)))
         study = prepare(
@@ -128,10 +128,11 @@ def analyze(
         )  # fmt: skip
         if prior is not None:
             study = replace(study, allowed=resolve(prior, data.variables).allowed_or_not())
-        announce(study, n_shuffles)
+        strata = sites if subjects is None else subjects
+        differences = find_differences(
+            study, strata, n_shuffles=n_shuffles, rng=for_shuffles, on_pace=forecaster(study)
+        )
         fit, p = jewel.fit_summary(study.summary).network_, len(data.variables)
-        blocks = sites if subjects is None else subjects
-        differences = find_differences(study, blocks, n_shuffles=n_shuffles, rng=for_shuffles)
         graph = study.with_closest(fit)
         keys = np.union1d(pair_keys(graph, p), pair_keys(differences or fit, p))
         first, second = np.divmod(keys, p)
@@ -154,6 +155,7 @@ def analyze(
         "factors": factors, "n_shuffles": n_shuffles, "seed": rng,
     }  # fmt: skip
     words = in_words(figures, nodes, len(data.groups), fdr, n_shuffles)
+    words += filter(None, [jewel.stop_reason_])
     run = describe(
         replace(data, notes=study.data.notes), "analyze", settings, jewel, words, figures
     )

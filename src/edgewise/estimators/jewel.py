@@ -13,7 +13,7 @@ from edgewise.estimators.base import NetworkEstimator
 from edgewise.estimators.model import Solution
 from edgewise.estimators.nodewise import FALSE_SHARE, FALSE_SHARE_WITH_HUBS, NodewiseModel
 from edgewise.estimators.prior import resolve
-from edgewise.runtime.checkpoints import next_shelf
+from edgewise.runtime.checkpoints import shelf_for
 from edgewise.runtime.errors import EdgewiseError, check_choice, check_number, listing
 from edgewise.runtime.typing import Bools
 from edgewise.solvers.penalty import Penalty
@@ -35,6 +35,8 @@ class Jewel(NetworkEstimator):
 
     where g_ij is twice the number of groups that measure both variables.
 
+    `NetworkEstimator` has the other parameters and attributes.
+
     Parameters
     ----------
     heterogeneity : float from 0 to 1
@@ -53,8 +55,6 @@ class Jewel(NetworkEstimator):
         Each group's T_k. Column j is the regression of variable j.
     node_weights_ : pandas.Series
         The u of the fit, from the prior and from `hub_weights`.
-
-    See `NetworkEstimator` for the other parameters and attributes.
     """
 
     _: KW_ONLY
@@ -79,7 +79,7 @@ class Jewel(NetworkEstimator):
         penalty = Penalty.joint(parts, factors, summary.moments.measured, weights)
         check_choice("hub_weights", self.hub_weights, (True, False))
         if self.hub_weights:
-            shelf = next_shelf()
+            shelf = shelf_for("hubs" if self.prior is None else "hubs-under-prior")
             if (kept := shelf.get()) is None:
                 pilot = NodewiseModel(summary, penalty, _PILOT_TOL, n_threads)
                 shelf.put(kept := [pilot.hub_weights(self._density_cap(pilot))])

@@ -1,5 +1,6 @@
 """Does a link differ? Evidence from the groups, judged against the same from shuffled labels."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from edgewise.inference.neighbors import in_common, in_common_or_changed
 from edgewise.inference.study import Study
 from edgewise.runtime.tasks import resample
 from edgewise.runtime.typing import Bools, Floats, Ints, Seed
+from edgewise.solvers.partial import Given, PartialCorrelations
 
 # A variable's evidence is the sum of its pairs' above this, which is a nominal p-value of 0.05.
 _NOTABLE = 3.0
@@ -46,25 +48,26 @@ class _Evidence(NamedTuple):
 
 
 def find_differences(
-    study: Study, blocks: Ints | None, *, n_shuffles: int, rng: Seed
-) -> DifferenceTests | None:
+    study: Study, strata: Ints | None, *, n_shuffles: int, rng: Seed,
+    on_pace: Callable[[float], None],
+) -> DifferenceTests | None:  # fmt: skip
     """Test the pairs of the screening fit, each variable, and the whole. None if nothing can be."""
     measured = study.summary.moments.measured
     comparable = measured.sum(axis=0) >= 2
     groups, shared = shufflable(measured)
     if shared.sum() < 2:
+        on_pace(0.0)
         return None
     discount = np.log(comparable.sum() / 2) / 2
-    observed = _weigh(study.restricted(np.arange(len(measured)), comparable), discount)
+    observed = _weigh(study.comparable, discount)
     # A copy without the fits made so far, which a cluster would otherwise be sent.
     source = replace(study.restricted(groups, shared))
     at_once = shuffles_at_once(source.data.values.size, study.n_threads)
     threads_each = study.n_threads // at_once
 
     def by_chance(_: int, stream: np.random.Generator) -> tuple[Any, ...]:
-        null = _weigh(
-            source.regrouped(shuffle(source.data.members, stream, blocks), threads_each), discount
-        )
+        members = shuffle(source.data.members, stream, strata)
+        null = _weigh(source.regrouped(members, threads_each), discount, stream)
         return (
             _reaching(null.pairs, observed.pairs), _reaching(null.variables, observed.variables),
             len(null.pairs), null.variables.sum(),
@@ -73,13 +76,9 @@ def find_differences(
     pairs, variables = np.zeros(len(observed.pairs)), np.zeros(len(observed.variables))
     sizes, totals = [], []
     for on_pairs, on_variables, size, total in resample(
-        by_chance,
-        n_shuffles,
-        rng=rng,
-        n_jobs=at_once,
-        description="Shuffling the groups",
-        resumable=True,
-    ):
+        by_chance, n_shuffles, rng=rng, n_jobs=at_once, description="Shuffling the groups",
+        kept_as="shuffles", on_pace=on_pace,
+    ):  # fmt: skip
         pairs, variables = pairs + on_pairs, variables + on_variables
         sizes.append(int(size))
         totals.append(total)
@@ -105,21 +104,29 @@ def shuffles_at_once(n_values: int, n_threads: int) -> int:
     return int(np.clip(_VALUES_AT_ONCE // n_values, 1, n_threads))
 
 
-def _weigh(study: Study, discount: float) -> _Evidence:
+def _weigh(study: Study, discount: float, stream: np.random.Generator | None = None) -> _Evidence:
     """The evidence that each pair of the screening fit differs.
 
     A pair can differ only if it is linked somewhere, and few pairs are. So it counts for no more
     than its evidence of a link, less a `discount` for the odds against any one pair having one.
+    Shuffled groups all share one error of the factors, so a `stream` draws each its own.
     """
     graph, p = study.screen, len(study.data.variables)
     first, second = graph.first, graph.second
-    correlations = study.correlations(first, second, in_common(graph))
+    errors = np.zeros(graph.weights.shape)
+    if stream is not None:
+        errors = stream.normal(0, study.blur, errors.shape)
+
+    def correlate(pairs: Ints | slice, given: Given) -> PartialCorrelations:
+        given = given._replace(reach=given.reach[pairs])
+        found = study.correlations(first[pairs], second[pairs], given)
+        return found._replace(values=found.values + errors[pairs] * (1 - found.values**2))
+
+    correlations = correlate(slice(None), in_common(graph))
     of_link, of_difference = link_evidence(correlations), difference_evidence(correlations)
     wider = in_common_or_changed(graph, of_difference, _CLEAR)
-    beside = wider.reach.any(axis=1)
-    of_difference[beside] = difference_evidence(
-        study.correlations(first[beside], second[beside], wider._replace(reach=wider.reach[beside]))
-    )
+    beside = np.flatnonzero(wider.reach.any(axis=1))
+    of_difference[beside] = difference_evidence(correlate(beside, wider))
     evidence = np.minimum(of_difference, np.maximum(of_link - discount, 1e-3 * of_difference))
     compared = graph.pair_measured.sum(axis=1) >= 2
     first, second, evidence = first[compared], second[compared], evidence[compared]

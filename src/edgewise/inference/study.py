@@ -12,7 +12,7 @@ from edgewise.data.summaries import Summary
 from edgewise.estimators.false_edges import FalseEdges
 from edgewise.estimators.nodewise import NodewiseModel
 from edgewise.network import Network
-from edgewise.runtime.typing import Bools, Floats, Ints
+from edgewise.runtime.typing import Array, Bools, Floats, Ints
 from edgewise.solvers.moments import Moments
 from edgewise.solvers.partial import Given, PartialCorrelations, Samples, partial_correlations
 from edgewise.solvers.penalty import Penalty, Weights
@@ -36,6 +36,8 @@ class Study:
     n_threads: int = 1
     #: The weights of the screening fit: 1, or infinite for pairs that the user rules out.
     allowed: Weights | None = None
+    #: The error that removing estimated factors leaves in a correlation, however many samples.
+    blur: float = 0.0
 
     def regrouped(self, members: list[Ints], n_threads: int) -> "Study":
         """The study as it would be with other groups."""
@@ -43,6 +45,18 @@ class Study:
         if self.ranked and data.n_samples.min() < _FINELY_RANKED:
             data = normal_scores(data, n_threads=n_threads)
         return replace(self, data=data, n_threads=n_threads)
+
+    @property
+    def comparable(self) -> "Study":
+        """The study less the variables that one group alone measures, if that leaves a pair."""
+        return self._trimmed or self
+
+    @cached_property
+    def _trimmed(self) -> "Study | None":
+        several = self.summary.moments.measured.sum(axis=0) >= 2
+        if not 2 <= several.sum() < len(several):
+            return None
+        return self.restricted(np.arange(len(self.data.groups)), several)
 
     def restricted(self, groups: Ints, variables: Bools) -> "Study":
         """Some groups and variables only."""
@@ -55,12 +69,10 @@ class Study:
 
     @cached_property
     def summary(self) -> Summary:
-        """The moments of the residuals. Their sample sizes are less the covariates removed."""
-        data, spent = residualize(self.data, self.design)
-        keep_rows = self.robust or self.observed is not None
-        moments = Moments.from_samples(data.values, data.members, self.n_threads, keep_rows)
-        moments = replace(moments, n_samples=np.maximum(moments.n_samples - spent, 2))
-        return Summary(data.variables, data.groups, moments)
+        """The moments of the residuals, with sample sizes that allow for the `blur`."""
+        moments = self._moments
+        worth = np.rint(_blurred(moments.n_samples, self.blur)).astype(np.int64)
+        return Summary(self.data.variables, self.data.groups, replace(moments, n_samples=worth))
 
     @cached_property
     def screen(self) -> Network:
@@ -89,10 +101,24 @@ class Study:
 
     def correlations(self, first: Ints, second: Ints, given: Given) -> PartialCorrelations:
         """Each group's partial correlations of some pairs."""
-        return partial_correlations(self._samples, first, second, given, self.n_threads)
+        found = partial_correlations(self._samples, first, second, given, self.n_threads)
+        return found._replace(information=_blurred(found.information, self.blur))
+
+    @cached_property
+    def _moments(self) -> Moments:
+        """Their sample sizes are less the covariates removed."""
+        data, spent = residualize(self.data, self.design)
+        keep_rows = self.robust or self.observed is not None
+        moments = Moments.from_samples(data.values, data.members, self.n_threads, keep_rows)
+        return replace(moments, n_samples=np.maximum(moments.n_samples - spent, 2))
 
     @cached_property
     def _samples(self) -> Samples:
         members, observed = self.data.members, self.observed
         masks = None if observed is None else [observed[rows] for rows in members]
-        return Samples.of(self.summary.moments, self.data.n_samples, masks, self.robust)
+        return Samples.of(self._moments, self.data.n_samples, masks, self.robust)
+
+
+def _blurred(information: Array, blur: float) -> Floats:
+    """What so many samples are worth, once an error of this size is added to theirs."""
+    return information / (1 + information * blur**2)

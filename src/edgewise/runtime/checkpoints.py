@@ -4,8 +4,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass, field
-from itertools import count
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -45,29 +44,23 @@ class Shelf:
             raise EdgewiseError(f"Cannot write to {self.folder}: {error.strerror}.") from error
 
 
-@dataclass(frozen=True)
-class _Run:
-    folder: Path
-    steps: Iterator[int] = field(default_factory=count)
-
-
-_run: ContextVar[_Run | None] = ContextVar("run", default=None)
+_run_folder: ContextVar[Path | None] = ContextVar("run_folder", default=None)
 
 
 @contextmanager
 def keeping(folder: Path, fingerprint: str) -> Iterator[None]:
     """Keep the pieces of the run inside the block, and reuse those of one with its fingerprint."""
-    token = _run.set(_Run(folder / f"{_PREFIX}{fingerprint}"))
+    token = _run_folder.set(folder / f"{_PREFIX}{fingerprint}")
     try:
         yield
     finally:
-        _run.reset(token)
+        _run_folder.reset(token)
 
 
-def next_shelf() -> Shelf:
-    """The shelf of the run's next step. The same run takes the same steps in the same order."""
-    run = _run.get()
-    return Shelf(run.folder / str(next(run.steps)) if run else None)
+def shelf_for(step: str) -> Shelf:
+    """The shelf of one step of the run, which keeps nothing outside a `keeping` block."""
+    folder = _run_folder.get()
+    return Shelf(folder and folder / step)
 
 
 def discard(folder: Path) -> None:

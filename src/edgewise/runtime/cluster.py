@@ -35,7 +35,7 @@ def active_client() -> Any:
 def run_on(
     client: Any, run: Callable[..., Any], task: Any, jobs: Sequence[tuple[Any, ...]]
 ) -> Iterator[Any]:
-    """Yield `run(task, *job)` for each job, in order. `task`, with its data, travels once a worker."""
+    """Yield `run(task, *job)` for each job, in order. `task` goes to each worker once."""
     from dask import config
 
     # Scattered data would die with their workers. The scheduler can run a task again instead.

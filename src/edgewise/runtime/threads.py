@@ -88,13 +88,16 @@ def share(
                 item = pending.pop()
             yield item
 
-    with ThreadPoolExecutor(n_threads - 1) as pool:
+    def work() -> Outcome:
         try:
-            others = [pool.submit(worker, deal()) for _ in range(n_threads - 1)]
-            return [worker(deal()), *(other.result() for other in others)]
+            return worker(deal())
         finally:
             with lock:
                 pending.clear()
+
+    with ThreadPoolExecutor(n_threads - 1) as pool:
+        others = [pool.submit(work) for _ in range(n_threads - 1)]
+        return [work(), *(other.result() for other in others)]
 
 
 def for_each(action: Callable[[Item], object], items: Sequence[Item], n_threads: int) -> None:
