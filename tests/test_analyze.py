@@ -268,7 +268,7 @@ def test_edges_owed_to_a_prior_are_marked():
     ("settings", "message"),
     [
         ({"fdr": 10}, "fdr must be"),
-        ({"reference": "c"}, "none of the groups"),
+        ({"reference": "c"}, "There is no group"),
         ({"covariates": np.arange(29)}, "29 entries"),
         ({"covariates": "age"}, "no column"),
         ({"covariates": [np.nan, *range(29)]}, "missing or infinite"),
@@ -347,3 +347,36 @@ def test_a_small_pathway_takes_its_depth_from_the_whole_table(tmp_path):
     assert runs_with_any(links, make) <= 3
     alone = ew.analyze(counts(np.random.default_rng(0))[:, :12])
     assert "library size as a covariate" in alone.summary
+
+
+def test_the_error_of_a_removed_factor_is_no_link_however_many_samples():
+    data = ew.simulate.tree(40, 4000, 2, flips=5, rng=7).with_factor()
+    result = ew.analyze(data.X, data.y)
+    assert "1 hidden factor" in result.summary
+    for found, truth in (links, data.truth), (differences, data.differences):
+        score = ew.simulate.score(found(result), truth)
+        assert score.recall > 0.9
+        assert score.false_share < 0.2
+
+
+def test_forbidden_pairs_cost_no_power():
+    data = ew.simulate.tree(400, 60, 2, correlation=0.35, rng=0)
+    pathway = list(data.X)[:40]
+    prior = ew.Prior(pathways={"one": pathway}, between_pathways=False)
+    within = ew.analyze(data.X, data.y, prior=prior)
+    assert within.run["tally"]["pairs"] == 40 * 39 / 2
+    assert len(links(within)) >= 0.9 * len(links(ew.analyze(data.X[pathway], data.y))) > 10
+    barred = ew.analyze(data.X[pathway], data.y, prior=ew.Prior(forbidden=[pathway[:2]]))
+    assert barred.run["tally"]["pairs"] == 40 * 39 / 2 - 1
+
+
+def test_too_few_shuffles_for_one_difference_are_named():
+    data = ew.simulate.tree(10, 30, 2)
+    assert "only 3 or more at a time" in ew.analyze(data.X, data.y, n_shuffles=4).summary
+    assert "few shuffles" not in ew.analyze(data.X, data.y, n_shuffles=10).summary
+
+
+def test_labels_may_be_one_list_for_several_tables():
+    subjects = [f"u{index}" for index in range(30)] * 2
+    result = ew.analyze({"before": tree(0, 30), "after": tree(1, 30)}, pairs=subjects)
+    assert "30 subjects are paired" in result.summary

@@ -1,5 +1,6 @@
 """What was found, in plain words and as figures for the record."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -72,6 +73,11 @@ def in_words(
         f"The test that the networks differ overall gives p = {figures['overall_p_value']:.2g} "
         f"({n_shuffles} shuffles, whose least p-value is {1 / (n_shuffles + 1):.2g}).",
     ]
+    if (fewest := math.ceil(1 / (fdr * n_shuffles) - 1e-9)) > 1:
+        sentences.append(
+            f"With so few shuffles, differences can be found only {fewest} or more at a time, "
+            f"however large. One alone needs {math.ceil(1 / fdr):,} shuffles."
+        )
     if unlinked := nodes["degree"].sum() // 2 - figures["links"]:
         sentences.append(
             f"The network has {figures['links'] + unlinked:,} edges: the links, and "

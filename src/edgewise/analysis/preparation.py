@@ -10,7 +10,7 @@ from edgewise.analysis.forecast import require_room
 from edgewise.data.counts import could_be_counts, library_sizes, look_like_counts
 from edgewise.data.covariates import curves, design_matrix, is_numeric, residualize
 from edgewise.data.dataset import Dataset
-from edgewise.data.factors import hidden_factors
+from edgewise.data.factors import hidden_factors, removal_error
 from edgewise.data.floors import with_common_floor
 from edgewise.data.ranks import normal_scores
 from edgewise.inference.imputation import draw_gaps, fill_from_design
@@ -58,9 +58,11 @@ def prepare(
     filled = fill_from_design(data, gaps, design) if gaps.any() else data
     residuals = _residuals(filled, design)
     found = hidden_factors(residuals, None if factors == "auto" else factors, rng)
+    blur = 0.0
     if len(found.shares):
         design = np.hstack([design, found.scores])
         residuals = _residuals(filled, design)
+        blur = removal_error(found, residuals, rng)
         data = data.noting(
             f"Removed {counted(len(found.shares), 'hidden factor')} that moved many variables at "
             f"once, with {found.shares.sum():.0%} of the variance."
@@ -73,7 +75,7 @@ def prepare(
     robust = counts or tied or _spread_varies(residuals)
     if robust:
         data = data.noting("Values are tied or unevenly spread, so tests use robust variances.")
-    study = Study(data, design, None, ranked, robust, n_threads)
+    study = Study(data, design, None, ranked, robust, n_threads, blur=blur)
     return _impute(study, gaps, rng) if gaps.any() else study
 
 

@@ -16,11 +16,14 @@ _GAP, _ABOVE_NOISE = 1.8, 2.0
 _LEAST_SPREAD = 20
 # A variable that follows a component this many times as closely as the fifth best is its cause.
 _STANDS_OUT = 3.0
+# The multiple of the rough size of a removal's error that keeps error rates in simulations.
+_LEAN, _PROBES = 1.75, 32
 
 
 class Factors(NamedTuple):
     scores: Floats  #: (samples, factors)
     shares: Floats  #: of the total variance
+    loadings: Floats  #: (factors, variables), of unit length
 
 
 def hidden_factors(data: Dataset, count: int | None, rng: np.random.Generator) -> Factors:
@@ -38,7 +41,7 @@ def hidden_factors(data: Dataset, count: int | None, rng: np.random.Generator) -
         )
     most = min(_MOST_FACTORS, data.n_samples.min() // 4, p - 1) if count is None else count
     if not most or (count is None and p < _LEAST_SPREAD) or not values.any():
-        return Factors(np.empty((n, 0)), np.empty(0))
+        return Factors(np.empty((n, 0)), np.empty(0), np.empty((0, p)))
     scores, lengths, loadings = randomized_svd(values, most + 1, n_iter=12, random_state=0)
     scores, variances = scores * np.sqrt(n), lengths**2 / n
     kept = np.arange(min(most, len(variances)))
@@ -54,7 +57,22 @@ def hidden_factors(data: Dataset, count: int | None, rng: np.random.Generator) -
     totals = np.einsum("sj,sj->j", values, values) / n
     own = np.maximum(totals - variances @ loadings**2, 0)
     errors = np.sqrt(loadings**2 @ own / np.maximum(variances, 1e-12))
-    return Factors(scores + errors * rng.standard_normal(scores.shape), variances / totals.sum())
+    scores = scores + errors * rng.standard_normal(scores.shape)
+    return Factors(scores, variances / totals.sum(), loadings)
+
+
+def removal_error(factors: Factors, residuals: Dataset, rng: np.random.Generator) -> float:
+    """The error that removing the factors leaves in a correlation, however many samples there are.
+
+    A component leans toward the true links. That moves a pair's correlation by about the product
+    of its loadings, times the length of a row of the true correlation matrix.
+    """
+    values, p = np.nan_to_num(residuals.centred(scale=True).values), len(residuals.variables)
+    probes, squares = rng.standard_normal((p, _PROBES)), []
+    for rows in residuals.members:
+        cells = values[rows]
+        squares.append(np.square(cells.T @ (cells @ probes) / len(rows)).mean() - p / len(rows))
+    return _LEAN * float(np.sqrt(max(np.mean(squares), 1) * (factors.loadings**4).sum() / p))
 
 
 def _has_a_hub(values: Floats, data: Dataset, scores: Floats) -> np.ndarray:

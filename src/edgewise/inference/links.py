@@ -11,6 +11,7 @@ from edgewise.inference.study import Study
 from edgewise.network import Network
 from edgewise.runtime.typing import Bools, Floats, Ints
 from edgewise.solvers.partial import Given
+from edgewise.solvers.penalty import Weights
 
 # An edge is an echo if stronger ones leave less than this share of its evidence, and less than
 # that of a p-value of 0.001.
@@ -20,7 +21,7 @@ _SHARE_LEFT, _ENOUGH_LEFT = 0.25, 7.0
 class LinkTests(NamedTuple):
     p_values: Floats
     q_values: Floats
-    n_pairs: int  #: that some group measures
+    n_pairs: int  #: that some group measures, and the prior allows
 
 
 def find_links(
@@ -41,7 +42,7 @@ def find_links(
         # Shrunk a little, so that even identical repeats can be inverted.
         dependence = np.where(np.eye(usable.shape[1], dtype=bool), 1, 0.99 * dependence)
     evidence = link_evidence(correlations, dependence)
-    p_values, n_pairs = np.maximum(np.exp(-evidence), 1e-300), count_pairs(graph.measured)
+    p_values, n_pairs = np.maximum(np.exp(-evidence), 1e-300), _n_tests(graph, study.allowed)
     return LinkTests(p_values, q_values(evidence, n_pairs * p_values, wary=True), n_pairs)
 
 
@@ -58,6 +59,17 @@ def _without_echoes(study: Study, graph: Network) -> Network:
     plain = evidence(nothing(graph))
     left = evidence(stronger_than_itself(graph, plain))
     return graph.where(left > np.minimum(_SHARE_LEFT * plain, _ENOUGH_LEFT))
+
+
+def _n_tests(graph: Network, allowed: Weights | None) -> int:
+    """The pairs that could have been candidates, and at least one."""
+    count, measured = count_pairs(graph.measured), graph.measured
+    if allowed is not None:
+        first, second = allowed.listed
+        real = (first != second) & (measured[:, first] & measured[:, second]).any(axis=0)
+        free = np.isfinite(allowed.values[real])
+        count = int(free.sum() if allowed.only_listed else count - (~free).sum())
+    return max(count, 1)
 
 
 def count_pairs(measured: Bools) -> int:
