@@ -114,3 +114,10 @@ def test_auto_is_the_smallest_alpha_with_a_quarter_false(data):
 def test_auto_finds_little_in_noise():
     noise = np.random.default_rng(0).normal(size=(20, 3, 50, 100))
     assert sum(bool(pairs(ew.Jewel().fit(list(tables)).network_)) for tables in noise) <= 4
+
+
+@pytest.mark.parametrize("kind", [ew.Jewel, ew.NeighborhoodSelection, ew.DifferentialNetwork])
+def test_auto_says_when_the_density_cap_stopped_it(kind):
+    data = ew.simulate.tree(30, 200, 2, flips=15, rng=0)
+    assert "density cap" in kind(max_degree=0.5).fit(data.X, data.y).stop_reason_
+    assert kind().fit(data.X, data.y).stop_reason_ is None

@@ -193,21 +193,21 @@ class NetworkEstimator(BaseEstimator, ABC):
 
     def _fit(self, summary: Summary, data: Dataset | None, n_threads: int) -> Self:
         model = self._model(summary, n_threads)
-        criteria = stop_reason = None
+        criteria = None
         if not isinstance(self.alpha, str):
             solution = model.solve(float(self.alpha))
         elif self.alpha == "auto":
             solution = self._auto(model, data, n_threads)
         else:
-            solution, criteria, stop_reason = self._search(self.alpha, model, data, n_threads)
+            solution, criteria = self._search(self.alpha, model, data, n_threads)
         self._warn_if_unconverged([solution])
         self._adopt(solution)
-        self.criteria_, self.stop_reason_ = criteria, stop_reason
+        self.criteria_, self.stop_reason_ = criteria, solution.stop_reason
         return self
 
     def _search(
         self, criterion: str, model: Model, data: Dataset | None, n_threads: int
-    ) -> tuple[Solution, pd.DataFrame, str | None]:
+    ) -> tuple[Solution, pd.DataFrame]:
         values = np.empty(0)
 
         def choose(solutions: list[Solution]) -> int:
@@ -224,8 +224,7 @@ class NetworkEstimator(BaseEstimator, ABC):
 
         walk = Walk(model, self._density_cap(model))
         solution = walk.search(self.n_alphas, choose)
-        criteria = self._as_path(walk).criteria.assign(**{criterion: values})
-        return solution, criteria, walk.stop_reason
+        return solution, self._as_path(walk).criteria.assign(**{criterion: values})
 
     def _serial_model(self, data: Dataset) -> Model:
         """The model of one resample, which runs beside others."""

@@ -10,13 +10,14 @@ import pandas as pd
 from scipy import sparse
 
 from edgewise.data.dataset import Dataset
+from edgewise.data.names import group_index
 from edgewise.data.summaries import Summary
 from edgewise.estimators.base import NetworkEstimator
 from edgewise.estimators.dtrace import Comparison, DTraceModel, Ridge
 from edgewise.estimators.model import Solution
 from edgewise.estimators.prior import resolve
 from edgewise.estimators.shuffled_alpha import choose_by_shuffling
-from edgewise.runtime.errors import EdgewiseError, check_choice, check_number, listing
+from edgewise.runtime.errors import EdgewiseError, check_choice, check_number
 from edgewise.solvers.concave import Taper
 
 
@@ -33,6 +34,8 @@ class DifferentialNetwork(NetworkEstimator):
 
     With more variables than samples there is no minimum below a critical alpha. A path ends there
     and says so, and a single fit raises an `EdgewiseError`.
+
+    `NetworkEstimator` has the other parameters and attributes.
 
     Parameters
     ----------
@@ -63,8 +66,6 @@ class DifferentialNetwork(NetworkEstimator):
         D. With several comparisons, a dict from their names to each D.
     comparisons_ : list of str
         What was subtracted from what, such as ``["tumor - normal"]``.
-
-    See `NetworkEstimator` for the other parameters and attributes.
     """
 
     _: KW_ONLY
@@ -142,7 +143,7 @@ class DifferentialNetwork(NetworkEstimator):
             ]
         pairs = list(combinations(range(len(groups)), 2))
         if self.reference is not None:
-            base = reference_index(self.reference, groups)
+            base = group_index(self.reference, groups)
             pairs = [(base, k) for k in range(len(groups)) if k != base]
         return [Comparison(f"{groups[k]} - {groups[base]}", alone[[base, k]]) for base, k in pairs]
 
@@ -158,15 +159,3 @@ class DifferentialNetwork(NetworkEstimator):
         ):
             raise EdgewiseError(f"start must be a finite {p} x {p} matrix over the variables.")
         return sparse.triu((start + start.T) / 2, format="coo")
-
-
-def reference_index(reference: Hashable, groups: list[Hashable]) -> int:
-    """The position of a group, which a command line can name only as text."""
-    if reference in groups:
-        return groups.index(reference)
-    names = [str(group) for group in groups]
-    if str(reference) not in names:
-        raise EdgewiseError(
-            f"The reference {str(reference)!r} is none of the groups {listing(groups, 20)}."
-        )
-    return names.index(str(reference))

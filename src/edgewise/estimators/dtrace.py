@@ -64,7 +64,7 @@ class DTraceSolution(Solution):
         names = [comparison.name for comparison in self.comparisons]
         return Network(
             self.origin.variables, [*names], keys // p, keys % p, weights, weights != 0,
-            self.measured,
+            self.measured, differential=True,
         )  # fmt: skip
 
     def criterion_terms(self) -> tuple[float, Ints, Ints]:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -50,6 +50,8 @@ class Solution(ABC):
     alpha: float
     objective: float
     violation: float
+    #: Why the search that chose this alpha ended early, if it did.
+    stop_reason: str | None = field(default=None, kw_only=True)
 
     @property
     @abstractmethod

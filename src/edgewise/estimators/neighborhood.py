@@ -25,6 +25,8 @@ class NeighborhoodSelection(NetworkEstimator):
 
     Several groups are pooled, after standardising each, so that their means make no edges.
 
+    `NetworkEstimator` has the other parameters and attributes.
+
     Parameters
     ----------
     rule : "or" or "and"
@@ -34,8 +36,6 @@ class NeighborhoodSelection(NetworkEstimator):
     ----------
     coef_ : sparse array
         T. Column j is the regression of variable j.
-
-    See `NetworkEstimator` for the other parameters and attributes.
     """
 
     _: KW_ONLY

@@ -1,6 +1,6 @@
 """The model and the solution behind `Jewel` and `NeighborhoodSelection`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +10,7 @@ from edgewise.data.dataset import Dataset
 from edgewise.data.summaries import Summary
 from edgewise.estimators.false_edges import FalseEdges
 from edgewise.estimators.model import Model, Solution
-from edgewise.estimators.path import mean_degree
+from edgewise.estimators.path import at_density_cap, mean_degree
 from edgewise.estimators.prior import degree_weights
 from edgewise.network import Network
 from edgewise.runtime.progress import track
@@ -141,15 +141,21 @@ class NodewiseModel(Model):
         n_free = np.count_nonzero(self._solver.penalty.weights.values == 0)
         guess = guess or len(self.origin.variables)
         alpha, least, accepted = chance.alpha_for(share * guess), 0.0, None
+        stop_reason = None
         for _ in track(range(100), "Choosing alpha"):
             solution = self.solve(alpha)
             n_edges = solution.network.n_edges - int(n_free)
             if mean_degree(solution) > max_degree and n_edges > 0:
+                stop_reason = at_density_cap(alpha, max_degree)
                 if accepted is not None:
-                    return accepted
+                    break
                 alpha = least = alpha / 0.9
                 continue
-            wanted = max(chance.alpha_for(share * max(n_edges, 1)), least)
+            wanted = chance.alpha_for(share * max(n_edges, 1))
+            if wanted < least:
+                wanted = least
+            else:  # The rule is met short of the cap.
+                stop_reason = None
             if wanted <= alpha:
                 accepted = solution
                 if wanted > alpha * (1 - 2 * _ALPHA_STEP):
@@ -157,4 +163,5 @@ class NodewiseModel(Model):
             elif accepted is not None:
                 break
             alpha = max(wanted * (1 + _ALPHA_STEP), _LONGEST_STEP * alpha)
-        return accepted or solution
+        solution = accepted or solution
+        return replace(solution, stop_reason=stop_reason) if stop_reason else solution

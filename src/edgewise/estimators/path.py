@@ -1,7 +1,7 @@
 """Solutions for a falling sequence of alphas, and the criteria that choose among them."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Generic, TypeVar, overload
 
@@ -36,10 +36,7 @@ class Walk:
             self.stop_reason = str(error)
             return False
         if self.solutions and mean_degree(solution) > self._max_degree:
-            self.stop_reason = (
-                f"The path stops at the density cap: at alpha = {alpha:.4g} the mean degree "
-                f"passes {self._max_degree:g}."
-            )
+            self.stop_reason = at_density_cap(alpha, self._max_degree)
             return False
         self.solutions.append(solution)
         return True
@@ -65,7 +62,18 @@ class Walk:
             best = choose(self.extend(n_alphas).solutions)
             if best < len(self.solutions) - 1 or self.stop_reason:
                 break
-        return self.solutions[best]
+        return self.chosen(best)
+
+    def chosen(self, index: int) -> Solution:
+        """One of the solutions, as the outcome of a search that went this far."""
+        return replace(self.solutions[index], stop_reason=self.stop_reason)
+
+
+def at_density_cap(alpha: float, max_degree: float) -> str:
+    return (
+        f"The path stops at the density cap: at alpha = {alpha:.4g} the mean degree passes "
+        f"{max_degree:g}."
+    )
 
 
 def mean_degree(solution: Solution) -> float:

@@ -48,7 +48,7 @@ def choose_by_shuffling(
 
     shuffles = resample(by_chance, _N_SHUFFLES, rng=rng, n_jobs=n_jobs, description="Shuffling")
     expected = np.mean(list(shuffles), axis=0) + _EXTRA_EDGES
-    return observed.solutions[np.flatnonzero(expected <= _FALSE_SHARE * found).max(initial=0)]
+    return observed.chosen(np.flatnonzero(expected <= _FALSE_SHARE * found).max(initial=0))
 
 
 def _n_edges(walk: Walk) -> Floats:
