@@ -24,11 +24,11 @@ from edgewise.solvers.scan import Gradient, Scanner
 # Blocks above this share of alpha are taken in early. The gap is room for drift between scans.
 _NEAR = 0.93
 # Blocks at zero stay in the working set above this share of alpha.
-_KEEP = 0.97
+_KEEP = 0.98
 # After a scan that finds levels this far above alpha another will follow, so a rough descent does.
 _FAR, _ROUGH_TOL = 1.3, 0.02
 # The blocks that a scan may add for each node, beyond the mean degree so far.
-_CAPACITY, _SMALL_CAPACITY = 24, 6
+_CAPACITY, _SMALL_CAPACITY = 16, 6
 # A cautious scan adds at most this many blocks, beyond the number active.
 _INTAKE = 200
 _MOST_ROUNDS = 500
