@@ -85,18 +85,29 @@ def _combine_rows(
 ) -> None:
     """Fill a tile with the gradients of the regressions of `nodes`: rows of S - T'S."""
     n_groups, height, width = tile.shape
-    offset = unsigned(left)
+    offset, most = unsigned(left), np.diff(lookup.starts).max() + 4
+    others, slopes = np.zeros(most, np.uint64), np.empty(most, np.float32)
     for k in range(n_groups):
         for r in range(height):
-            node = nodes[r]
+            node, count = nodes[r], 0
+            for entry in range(lookup.starts[node], lookup.starts[node + 1]):
+                end = lookup.end[unsigned(entry)]
+                slope = np.float32(coef[unsigned(end >> 1), unsigned((end & 1) * n_groups + k)])
+                others[unsigned(count)], slopes[unsigned(count)] = lookup.neighbor[entry], slope
+                count += slope != 0
             for c in range(unsigned(width)):
                 tile[k, r, c] = gram[k, node, offset + c]
-            for entry in range(lookup.starts[node], lookup.starts[node + 1]):
-                end, other = lookup.end[entry], lookup.neighbor[entry]
-                slope = np.float32(coef[end >> 1, (end & 1) * n_groups + k])
-                if slope:
-                    for c in range(unsigned(width)):
-                        tile[k, r, c] -= slope * gram[k, other, offset + c]
+            for spare in range(count, count + 3):
+                others[spare], slopes[spare] = node, 0
+            # Four rows at a time, so that the tile is read and written less often.
+            for a in range(0, count, 4):
+                i0, i1, i2, i3 = others[a], others[a + 1], others[a + 2], others[a + 3]
+                s0, s1, s2, s3 = slopes[a], slopes[a + 1], slopes[a + 2], slopes[a + 3]
+                for c in range(unsigned(width)):
+                    tile[k, r, c] -= (
+                        s0 * gram[k, i0, offset + c] + s1 * gram[k, i1, offset + c]
+                        + s2 * gram[k, i2, offset + c] + s3 * gram[k, i3, offset + c]
+                    )  # fmt: skip
 
 
 @kernel

@@ -133,7 +133,8 @@ class WorkingSet:
         """Renew the blocks at zero. Returns a bound on the levels of those that were not held."""
         blocks, n_active = self.blocks, int(np.count_nonzero(self.blocks.nonzero))
         capacity = _CAPACITY if alpha and not self.cautious else _SMALL_CAPACITY
-        capacity += 2 * n_active // len(stale)
+        # A pair has a place at both its nodes, but a directed block only at one.
+        capacity = capacity * (1 + self.penalty.directed) + 2 * n_active // len(stale)
         gradient = self.loss.gradient(blocks, stale)
         scanned = np.zeros(len(stale), bool)
         scanned[gradient.rows] = True
