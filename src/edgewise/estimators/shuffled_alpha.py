@@ -1,5 +1,6 @@
 """Choose alpha for a differential network by comparing its edges with those of shuffled groups."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -34,11 +35,13 @@ def choose_by_shuffling(
 
     # One shuffle goes down beside the data, to show how far it is worth going.
     observed, scouts = Walk(model, max_degree), shuffled(rng)
+    n_pairs = math.comb(len(model.origin.variables), 2)
     grid = (model.alpha_max() or 1.0) * np.geomspace(1, 1e-3, 3 * n_alphas)
     for alpha in track(grid.tolist(), "Choosing alpha"):
         if not (observed.step(alpha) and all(scout.step(alpha) for scout in scouts)):
             break
-        if sum(_n_edges(scout)[-1] for scout in scouts) >= 5 + _n_edges(observed)[-1] / 2:
+        hopeless = min(5 + _n_edges(observed)[-1] / 2, n_pairs)
+        if sum(_n_edges(scout)[-1] for scout in scouts) >= hopeless:
             break
     found = _n_edges(observed)
 
