@@ -48,3 +48,11 @@ def test_bad_settings_are_refused(tables):
         ew.Voting(SINGLE[0], min_votes=4).fit(tables)
     with pytest.raises(ew.EdgewiseError, match="one of edgewise's"):
         ew.Concatenation("glasso").fit(tables)
+
+
+def test_a_baseline_can_be_resampled():
+    data = ew.simulate.tree(8, 100, 2)
+    table = ew.stability_selection(
+        ew.Voting(ew.GraphicalLasso(0.3)), data.X, data.y, n_subsamples=4
+    )
+    assert table["frequency"].max() == 1

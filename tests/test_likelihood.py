@@ -1,5 +1,3 @@
-from contextlib import nullcontext
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,8 +12,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import edgewise as ew
-from edgewise.data import summaries
-from edgewise.solvers import likelihood
+from edgewise.data import limits, summaries
+from edgewise.solvers import likelihood, likelihood_ascent
 from edgewise.solvers.inverse import invert
 
 JOINT = [
@@ -166,6 +164,51 @@ def test_a_path_starts_at_the_first_penalised_edge(options, free):
     assert having(first, alpha=0.95 * first.alpha_).fit(tables).network_.n_edges > len(free)
 
 
+@pytest.mark.parametrize(
+    "options",
+    [{"joint_ratio": 10, "group_weights": "sample_size"}, {"penalty": "fused", "joint_ratio": 0.3}],
+)
+def test_the_ascent_on_dense_graphs_reaches_the_same_minimum(options, monkeypatch):
+    tables, ended = correlated((40, 25, 60), 12, seed=13, mixing=0.3), []
+    tables[1][:, 2] = np.nan
+    prior = ew.Prior(pair_weights=uneven_weights(12))
+    estimator = ew.JointGraphicalLasso(prior=prior, tol=1e-7, **options)
+    alphas = np.geomspace(0.02, 0.005, 4)
+    swept, ascend = estimator.path(tables, alphas=alphas), likelihood._Block._ascend
+
+    def watched(block, tol):
+        ended.append((yield from ascend(block, tol)))
+        return ended[-1]
+
+    monkeypatch.setattr(likelihood, "is_dense", lambda *_: True)
+    monkeypatch.setattr(likelihood._Block, "_ascend", watched)
+    for one, other in zip(swept, estimator.path(tables, alphas=alphas), strict=True):
+        assert_allclose(dense(one), dense(other), atol=1e-5)
+    assert ended[-3:] == [True] * 3
+
+
+@pytest.mark.parametrize("patience", [30, 0])
+def test_optimal_on_a_dense_graph_even_if_the_ascent_gives_up(patience, monkeypatch):
+    monkeypatch.setattr(likelihood_ascent, "_PATIENCE", patience)
+    tables = np.split(ew.simulate.scale_free(200, 60, 2).X.to_numpy(), 2)
+    path = ew.JointGraphicalLasso(joint_ratio=10, tol=1e-3).path(tables, alphas=[0.005, 0.004])
+    assert likelihood_ascent.is_dense(dense(path[0]), coupled=True)
+    assert max(group_lasso_breach(tables, fit) for fit in path) <= 1e-3
+
+
+def test_a_block_that_runs_away_starts_again(monkeypatch):
+    monkeypatch.setattr(likelihood, "_BRISK", likelihood._Pace(1.0, 1e6))
+    tables = correlated((4, 4), 20, seed=0, mixing=1)
+    assert group_lasso_breach(tables, ew.JointGraphicalLasso(0.01, 0.001).fit(tables)) <= 1e-4
+
+
+@every_estimator
+def test_pairs_between_pathways_can_be_forbidden(estimator):
+    prior = ew.Prior(pathways={"first": range(4)}, between_pathways=False)
+    fit = having(estimator, alpha=0.05, prior=prior).fit(correlated((40, 40), 9, 0, mixing=1))
+    assert fit.network_.second.max() == 3
+
+
 def test_optimal_on_real_data():
     X, y = real_data("brca")
     tables = [table.to_numpy() for _, table in X.groupby(y)]
@@ -198,10 +241,7 @@ def hard_tables(kind):
 @pytest.mark.parametrize("kind", ["factor", "noise", "twins"])
 def test_hard_data_give_positive_definite_fits(estimator, kind):
     tables, alpha = hard_tables(kind)
-    # There the square root lets the matrices run nearly singular; the fit must stop, and say so.
-    runaway = estimator is JOINT[2] and kind == "noise"
-    with pytest.warns(ConvergenceWarning) if runaway else nullcontext():
-        fit = having(estimator, alpha=alpha).fit(tables if estimator in JOINT else tables[0])
+    fit = having(estimator, alpha=alpha).fit(tables if estimator in JOINT else tables[0])
     assert np.linalg.eigvalsh(dense(fit)).min() > 0
     covariances = list(fit.covariance_.values()) if estimator in JOINT else [fit.covariance_]
     assert np.abs(dense(fit) @ covariances - np.eye(tables[0].shape[1])).max() < 1e-8
@@ -234,12 +274,17 @@ def test_auto_finds_a_tree_on_any_grid(estimator):
     assert ew.simulate.score(fine, data.truth).f1 > 0.85
 
 
-def test_auto_finds_about_one_edge_in_noise():
-    # EBIC at gamma = 0.5 lets chance through at about that rate, out of 1,770 pairs.
-    samples_of_noise = np.random.default_rng(0).normal(size=(5, 3, 50, 60))
+def test_auto_seldom_finds_an_edge_in_noise():
+    samples_of_noise = np.random.default_rng(0).normal(size=(10, 3, 50, 60))
     for estimator in ew.GraphicalLasso(), ew.JointGraphicalLasso():
         counts = [estimator.fit(list(tables)).network_.n_edges for tables in samples_of_noise]
-        assert np.mean(counts) <= 2
+        assert np.count_nonzero(counts) <= 2
+
+
+def test_auto_comes_near_the_best_of_its_path_on_weak_edges():
+    data, estimator = ew.simulate.scale_free(150, 80), ew.JointGraphicalLasso(joint_ratio=16)
+    best = ew.simulate.curve(estimator.path(data.X, data.y), data.truth)["f1"].max()
+    assert ew.simulate.score(estimator.fit(data.X, data.y), data.truth).f1 > 0.9 * best
 
 
 @pytest.mark.parametrize("estimator", [ew.GraphicalLasso(), JOINT[0]], ids=["single", "group"])
@@ -319,6 +364,7 @@ def test_an_unreachable_tolerance_warns():
         ({"ordered": True}, "only to penalty"),
         ({"penalty": "hierarchical", "alpha_joint": 0.1}, "alpha alone"),
         ({"alpha": 0}, "may be 0 only"),
+        ({"random_state": -1}, "A seed must be"),
         ({"group_weights": "n"}, "group_weights"),
     ],
 )
@@ -330,6 +376,9 @@ def test_bad_settings_are_refused(settings, message):
 def test_too_many_variables_or_matrices_are_refused(monkeypatch):
     with pytest.raises(ew.EdgewiseError, match="use JointGraphicalLasso"):
         ew.GraphicalLasso().fit_covariance([np.eye(3), np.eye(3)], 20)
+    monkeypatch.setattr(limits, "available_bytes", lambda: 0)
+    with pytest.raises(ew.EdgewiseError, match="GB of memory"):
+        ew.GraphicalLasso().fit(correlated([9], 400, seed=0))
     monkeypatch.setattr(summaries, "DENSE_LIMIT", 3)
     with pytest.raises(ew.EdgewiseError, match="at most 3 variables"):
         ew.GraphicalLasso().fit(correlated([9], 4, seed=0))

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 from matplotlib.figure import Figure
+from threadpoolctl import threadpool_limits
 
 import edgewise as ew
 from benchmarks.harness import duration, header, row
@@ -25,24 +27,26 @@ class Arm(NamedTuple):
     scenario: Callable[..., ew.simulate.Simulation]
 
 
-def scored_paths(arm: Arm, n_seeds: int) -> pd.DataFrame:
-    tables = []
-    for seed in range(n_seeds):
-        data = arm.scenario(rng=seed)
+def scored_path(arm: Arm, seed: int) -> pd.DataFrame:
+    data = arm.scenario(rng=seed)
+    with threadpool_limits(1):
         start = time.perf_counter()
         path = arm.estimator.path(data.X, data.y, arm.alphas)
         seconds = time.perf_counter() - start
-        tables.append(ew.simulate.curve(path, data.truth).assign(seed=seed, seconds=seconds))
-    return pd.concat(tables).rename_axis("step")
+    scores = ew.simulate.curve(path, data.truth).assign(seed=seed, seconds=seconds)
+    return scores.rename_axis("step")
 
 
-def compare(name: str, panels: Mapping[str, Mapping[str, Arm]], n_seeds: int) -> None:
+def compare(
+    name: str, panels: Mapping[str, Mapping[str, Arm]], n_seeds: int, n_processes: int = 1
+) -> None:
     """Print a row for each arm, and draw its mean ROC curve in its panel."""
     figure, axes = new_figure(list(panels), "False positive rate", "Recall")
     header("Setting", "Curve", "Seeds", "Best F1", "Recall at 1% false positives", "Time a path")
     for plot, (title, arms) in zip(axes, panels.items(), strict=True):
         for label, arm in arms.items():
-            scores = scored_paths(arm, n_seeds)
+            jobs = (delayed(scored_path)(arm, seed) for seed in range(n_seeds))
+            scores = pd.concat(Parallel(n_processes)(jobs))
             mean, best = scores.groupby("step").mean(), scores.groupby("seed")["f1"].max()
             rates, recalls = mean["false_positive_rate"], mean["recall"]
             plot.plot(rates, recalls, label=label)

@@ -1,8 +1,8 @@
 """Chapter 5 of Plaksienko (2021): scale-free graphs that all groups share.
 
-`comparison` takes the thesis's grid and its 20 seeds; the likelihood methods leave the grid early.
-The others take fewer seeds, and end their grids once a few percent of the pairs are selected: the
-rest of a path is most of its cost.
+`comparison` takes the thesis's grid and its 20 seeds, two seeds at a time on one thread each. The
+others take fewer seeds, and end their grids once a few percent of the pairs are selected: the rest
+of a path is most of its cost.
 """
 
 import time
@@ -91,8 +91,8 @@ def comparison(quick: bool) -> None:
     """The main comparison, on 50 values of alpha from 1 to 0.01 (5.4.2)."""
     p, n = _sizes(quick)[-1]
     grid = np.geomspace(1, 0.01, 10 if quick else 50)
-    arms = _methods(_jewel(p, n)._replace(alphas=grid), grid[grid > 0.15], grid[grid > 0.1])
-    compare("comparison", {_title(p, n): arms}, _seeds(quick, 20))
+    arms = _methods(_jewel(p, n)._replace(alphas=grid), grid, grid)
+    compare("comparison", {_title(p, n): arms}, _seeds(quick, 20), 1 if quick else 2)
 
 
 def selection(quick: bool) -> None:

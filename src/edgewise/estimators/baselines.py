@@ -1,7 +1,7 @@
 """The two plain ways to make one network from several groups, for comparison with joint ones."""
 
 from abc import ABC, abstractmethod
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -31,6 +31,12 @@ class _Baseline(BaseEstimator, ABC):
             paths.append(self.estimator.path(part, alphas=alphas))
             alphas = paths[0].alphas
         return [clone(self)._adopt(list(fits), data) for fits in zip(*paths, strict=False)]
+
+    def set_params(self, **settings: Any) -> Self:
+        """`n_jobs` and `random_state` go to the estimator, so that resampling can set them."""
+        for name in settings.keys() & {"n_jobs", "random_state"}:
+            settings[f"estimator__{name}"] = settings.pop(name)
+        return super().set_params(**settings)
 
     @abstractmethod
     def _parts(self, data: Dataset) -> list[Dataset]:
@@ -99,14 +105,11 @@ class Voting(_Baseline):
         n_groups = len(data.groups)
         if self.min_votes is not None and check_count("min_votes", self.min_votes, 1) > n_groups:
             raise EdgewiseError(f"min_votes is {self.min_votes}, but there are {n_groups} groups.")
-        return [
-            replace(data, groups=[group], members=[rows])
-            for group, rows in zip(data.groups, data.members, strict=True)
-        ]
+        return [data.with_groups(np.array([k])) for k in range(n_groups)]
 
     def _combined(self, networks: list[Network]) -> Network:
         variables = networks[0].variables
-        keys = np.concatenate([each.first * len(variables) + each.second for each in networks])
+        keys = np.concatenate([each.pair_keys for each in networks])
         keys, places, votes = np.unique(keys, return_inverse=True, return_counts=True)
         totals = np.bincount(places, np.concatenate([each.weights[:, 0] for each in networks]))
         first, second = np.divmod(keys, len(variables))

@@ -5,16 +5,16 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from edgewise.data.dataset import Dataset
-from edgewise.data.summaries import Summary, require_dense_size
+from edgewise.data.summaries import Summary
 from edgewise.estimators.base import NetworkEstimator
-from edgewise.estimators.likelihood import LikelihoodModel
+from edgewise.estimators.likelihood import LikelihoodModel, require_room
 from edgewise.estimators.model import Solution
 from edgewise.estimators.prior import resolve
 from edgewise.runtime.errors import EdgewiseError, check_choice, check_number, listing
+from edgewise.runtime.tasks import generator
 from edgewise.runtime.typing import Floats
 from edgewise.solvers.likelihood import Likelihood
 from edgewise.solvers.likelihood_kernels import CHAIN, FUSED, GROUP
@@ -35,10 +35,10 @@ class _LikelihoodEstimator(NetworkEstimator):
         return super()._check_settings()
 
     def _auto(self, model: LikelihoodModel, data: Dataset | None, n_threads: int) -> Solution:
-        return model.solve_auto(self.n_alphas, self._density_cap(model), self.gamma)
+        return model.solve_auto(self.n_alphas, self._density_cap(model))
 
     def _likelihood(self, summary: Summary, n_threads: int) -> Likelihood:
-        require_dense_size(len(summary.variables), type(self).__name__)
+        require_room(len(summary.groups), len(summary.variables), type(self).__name__)
         sample, scales = summary.moments.correlations(n_threads), summary.moments.scales
         if not self.standardize:
             sample = sample * (scales[:, :, None] * scales[:, None, :])
@@ -49,7 +49,7 @@ class _LikelihoodEstimator(NetworkEstimator):
     ) -> LikelihoodModel:
         return LikelihoodModel(
             summary, likelihood, resolve(self.prior, summary.variables),
-            standardized=self.standardize, tol=self.tol, n_threads=n_threads, **joint,
+            standardize=self.standardize, tol=self.tol, n_threads=n_threads, **joint,
         )  # fmt: skip
 
 
@@ -64,10 +64,13 @@ class GraphicalLasso(_LikelihoodEstimator):
     Several groups are pooled, after centring each, so that their means make no edges. `score` is
     the mean log density of new samples, on the scale of S.
 
+    See `NetworkEstimator` for the parameters and attributes that all estimators have.
+
     Parameters
     ----------
     alpha : float or str
-        As for every estimator. ``"auto"`` takes the graph of lowest EBIC after refitting.
+        As for every estimator. ``"auto"`` refits each graph of the path, and takes the one whose
+        edges most outgain what chance would give.
     standardize : bool
         Whether S is the correlation or the covariance matrix.
     penalize_diagonal : bool
@@ -79,8 +82,6 @@ class GraphicalLasso(_LikelihoodEstimator):
         W. A constant variable has no edges and a diagonal entry of 1.
     covariance_ : array
         Its inverse.
-
-    See `NetworkEstimator` for the other parameters and attributes.
     """
 
     @property
@@ -118,14 +119,17 @@ class JointGraphicalLasso(_LikelihoodEstimator):
     The last is not convex, and is reweighted to a stationary point. A group that does not measure
     a pair takes no part in its penalty. `score` is the mean log density of new samples.
 
+    See `NetworkEstimator` for the parameters and attributes that all estimators have.
+
     Parameters
     ----------
     alpha : float or str
-        As for every estimator. ``"auto"`` takes the graphs of lowest EBIC after refitting. Under
-        the group penalty it may be 0, which gives all groups one graph.
+        As for every estimator. ``"auto"`` refits each graph of the path, and takes the one whose
+        edges most outgain what chance would give. Under the group penalty alpha may be 0, which
+        gives all groups one graph.
     alpha_joint : float or "auto"
         ``"auto"`` tries three multiples of alpha, and judges them by alpha's criterion, or else
-        by EBIC after refitting. A path takes the middle one: 2 (group) or 0.3 (fused).
+        as ``alpha="auto"`` does. A path takes the middle one: 2 (group) or 0.3 (fused).
     joint_ratio : float, optional
         Fixes the multiple of alpha that ``alpha_joint="auto"`` stands for.
     penalty : "group", "fused" or "hierarchical"
@@ -149,8 +153,6 @@ class JointGraphicalLasso(_LikelihoodEstimator):
     alpha_joint_ : float
     objective_history_ : array
         The objective after each round of reweighting; one value for a convex penalty.
-
-    See `NetworkEstimator` for the other parameters and attributes.
     """
 
     alpha_joint: float | Literal["auto"] = "auto"
@@ -239,25 +241,22 @@ class JointGraphicalLasso(_LikelihoodEstimator):
         ratios = self._ratios(summary)
         if len(ratios) == 1:
             return super()._fit(summary, data, n_threads)
-        seed = int(np.random.default_rng(self.random_state).integers(2**32))  # The same folds
+        seed = int(generator(self.random_state).integers(2**32))  # The same folds
         rays = [
             replace(self, joint_ratio=ratio, random_state=seed)._fit(summary, data, n_threads)
             for ratio in ratios
         ]
-        tables = [
-            ray.criteria_.assign(alpha_joint=ray.criteria_["alpha"] * ray.joint_ratio)
-            for ray in rays
-            if ray.criteria_ is not None
-        ]
+        tables = [ray.criteria_ for ray in rays if ray.criteria_ is not None]
         if tables and self.alpha != "stars":  # Instability ranks the alphas of one path only.
             values = [table[self.alpha].min() for table in tables]
         else:
             model = self._model(summary, n_threads)
-            values = [model.refitted_ebic(ray.network_, self.gamma) for ray in rays]
+            values = [model.refitted_cost(ray.network_) for ray in rays]
         best = rays[np.argmin(values)]
         self._adopt(best._solution)
-        self.criteria_ = pd.concat(tables, ignore_index=True) if tables else None
-        self.stop_reason_ = best.stop_reason_
+        self.criteria_, self.stop_reason_ = best.criteria_, best.stop_reason_
+        if self.criteria_ is not None:
+            self.criteria_["alpha_joint"] = self.criteria_["alpha"] * best.joint_ratio
         return self
 
     def _holding(self, solution: Any) -> Self:

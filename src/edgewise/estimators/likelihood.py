@@ -1,35 +1,47 @@
 """The model and the solution behind `GraphicalLasso` and `JointGraphicalLasso`."""
 
-import math
+import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
+from scipy.special import chdtri, comb
 
 from edgewise.data.dataset import Dataset
-from edgewise.data.summaries import Summary
+from edgewise.data.limits import require_memory
+from edgewise.data.summaries import Summary, require_dense_size
 from edgewise.estimators.model import Model, NoMinimumError, Solution
 from edgewise.estimators.path import Walk
 from edgewise.network import Network
 from edgewise.network.graph import symmetric_matrix
 from edgewise.runtime.progress import track
+from edgewise.runtime.threads import spans
 from edgewise.runtime.typing import Floats, Ints
 from edgewise.solvers.hierarchical import HierarchicalSolver
-from edgewise.solvers.likelihood import Likelihood, LikelihoodSolver, Precisions
+from edgewise.solvers.likelihood import Likelihood, LikelihoodSolver, Precisions, peak_bytes
 from edgewise.solvers.likelihood_kernels import FORBIDDEN
 from edgewise.solvers.penalty import Weights
 from edgewise.solvers.refit import refit
 from edgewise.solvers.working_set import NoMinimum
 
-# EBIC's refits keep this much penalty, so that they exist on any graph.
+# The criterion's refits keep this much penalty, so that they exist on any graph.
 _REFIT_ALPHA = 0.005
 # "auto" looks this many factors of ten down at most. It stops once the graph has this many times
 # the edges of the best so far, and this many more.
 _MOST_DECADES = 4
 _OVERSHOOT, _SPARE_EDGES = 1.5, 10
+# It searches at this tolerance, and solves the chosen alpha again.
+_SEARCH_TOL = 0.02
+# The share of the edges that chance could pay for. It is reached by half at the rank that follows,
+# so that noise seldom gets a first edge.
+_FALSE_SHARE, _HALF_RANK = 0.4, 8
+# Bartlett's correction, which keeps the gain from an absent edge chi-square in few samples.
+_LOST_SAMPLES = 2.5
+# Weights are looked up for this many variables at a time.
+_ROWS = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,56 +87,55 @@ class LikelihoodModel(Model):
     """A convex penalty, whose joint part is `alpha_joint`, or else `joint_ratio` times alpha."""
 
     def __init__(
-        self, summary: Summary, likelihood: Likelihood, weights: Weights, *, standardized: bool,
+        self, summary: Summary, likelihood: Likelihood, weights: Weights, *, standardize: bool,
         tol: float, n_threads: int, alpha_joint: float = 0.0, joint_ratio: float = 0.0,
         hierarchical: bool = False,
     ) -> None:  # fmt: skip
         super().__init__(summary)
         self._likelihood, self._weights = likelihood, _dense(weights)
-        self._standardized, self._joint, self._ratio = standardized, alpha_joint, joint_ratio
-        solver = HierarchicalSolver if hierarchical else LikelihoodSolver
-        self._solver = solver(likelihood, tol, n_threads)
+        self._standardize, self._joint, self._ratio = standardize, alpha_joint, joint_ratio
+        self._tol, self._n_threads, self._hierarchical = tol, n_threads, hierarchical
+        self._solver = self._new_solver(tol)
+
+    def _new_solver(self, tol: float) -> LikelihoodSolver | HierarchicalSolver:
+        if self._hierarchical:
+            n_samples = self.origin.n_samples.mean()
+            return HierarchicalSolver(self._likelihood, n_samples, tol, self._n_threads)
+        return LikelihoodSolver(self._likelihood, tol, self._n_threads)
 
     def alpha_max(self) -> float:
         with _explained():
-            if isinstance(self._solver, HierarchicalSolver):
-                return self._solver.alpha_max(self._weights)
             return self._solver.alpha_max(self._weights, self._joint, self._ratio)
 
     def solve(self, alpha: float) -> LikelihoodSolution:
         joint = self._joint or self._ratio * alpha
         with _explained():
-            if isinstance(self._solver, HierarchicalSolver):
-                fit = self._solver.solve(alpha, self._weights)
-            else:
-                fit = self._solver.solve(alpha, joint, self._weights)
+            fit = self._solver.solve(alpha, joint, self._weights)
         return LikelihoodSolution(
-            self.origin, alpha, fit.objective, fit.violation, joint, fit, self._standardized
+            self.origin, alpha, fit.objective, fit.violation, joint, fit, self._standardize
         )
 
-    def solve_auto(self, n_alphas: int, max_degree: float, gamma: float) -> Solution:
-        """The solution on the path whose graph has the lowest EBIC once it is refitted."""
-        walk, values = Walk(self, max_degree), []
+    def solve_auto(self, n_alphas: int, max_degree: float) -> Solution:
+        """The solution on the path whose graph has the lowest `refitted_cost`."""
+        rough = copy.copy(self)
+        rough._solver = self._new_solver(max(self._tol, _SEARCH_TOL))
+        walk, values = Walk(rough, max_degree), []
         steps = np.logspace(0, -_MOST_DECADES, _MOST_DECADES * (n_alphas - 1) + 1)
         for alpha in track((self.alpha_max() or 1.0) * steps, "Choosing alpha"):
             if not walk.step(float(alpha)):
                 break
             network = walk.solutions[-1].network
-            values.append(self.refitted_ebic(network, gamma))
+            values.append(self.refitted_cost(network))
             best = walk.solutions[np.argmin(values)]
             if network.n_edges > _OVERSHOOT * best.network.n_edges + _SPARE_EDGES:
                 break
         if not values:
             raise NoMinimumError(walk.stop_reason)
-        return best
+        return replace(self.solve(best.alpha), stop_reason=walk.stop_reason)
 
-    def refitted_ebic(self, network: Network, gamma: float) -> float:
-        """EBIC without the shrinkage, less that of the empty graph.
-
-        Every entry is a parameter, but an edge is one choice: of a pair and a set of groups.
-        """
-        n_choices = len(network.variables) ** 2 * (2 ** len(network.groups) - 1)
-        total = 2 * gamma * math.log(n_choices) * network.n_edges
+    def refitted_cost(self, network: Network) -> float:
+        """The deviance without the shrinkage, less the empty graph's, plus the edges' price."""
+        total = _price(network)
         for k, n_samples in enumerate(self.origin.n_samples):
             held = network.present[:, k]
             ends = np.array([network.first[held], network.second[held]])
@@ -133,8 +144,13 @@ class LikelihoodModel(Model):
                 sample = self._likelihood.sample[k][np.ix_(nodes, nodes)]
                 scales = np.sqrt(sample.diagonal())
                 fit = refit(sample / np.outer(scales, scales), ends[0], ends[1], [_REFIT_ALPHA])
-                total += n_samples * (fit.losses[0] - len(nodes)) + np.log(n_samples) * held.sum()
+                total += (n_samples - _LOST_SAMPLES) * (fit.losses[0] - len(nodes))
         return float(total)
+
+
+def require_room(n_groups: int, p: int, job: str) -> None:
+    require_dense_size(p, job)
+    require_memory(peak_bytes(n_groups, p), job, "Take fewer variables, or use Jewel.")
 
 
 def precision_matrix(fit: Precisions, k: int) -> sparse.csr_array:
@@ -143,12 +159,28 @@ def precision_matrix(fit: Precisions, k: int) -> sparse.csr_array:
     return symmetric_matrix(first, second, np.r_[fit.entries[held, k], fit.diagonal[k]], len(nodes))
 
 
+def _price(network: Network) -> float:
+    """The gain in deviance that the edges must bring, by Benjamini and Hochberg's thresholds.
+
+    The r-th edge pays the gain that a share of r absent pairs would pass by chance. So the price
+    falls as edges are found, where EBIC's stays at that of the first. That chance is divided among
+    the sets of groups that can hold an edge, by how common sets of each size are.
+    """
+    n_groups, n_pairs = len(network.groups), comb(len(network.variables), 2)
+    sizes, counts = np.unique(network.present.sum(axis=1), return_counts=True)
+    ranks = np.arange(1, network.n_edges + 1)[:, None]
+    chances = _FALSE_SHARE * ranks**2 / (ranks + _HALF_RANK) / n_pairs
+    shares = (counts + 1) / (network.n_edges + n_groups) / comb(n_groups, sizes)
+    return float(chdtri(sizes, chances * shares).sum(axis=0) @ counts / max(network.n_edges, 1))
+
+
 def _dense(weights: Weights) -> Floats | None:
     """The p x p weights; None if all are 1."""
-    if not len(weights.keys) and (weights.nodes == 1).all():
+    if not (len(weights.keys) or weights.only_listed) and (weights.nodes == 1).all():
         return None
-    dense, listed = np.outer(weights.nodes, weights.nodes), weights.listed
-    dense[listed] = dense[listed[::-1]] = np.minimum(weights.of(*listed), FORBIDDEN)
+    nodes = np.arange(len(weights.nodes))
+    rows = (weights.of(nodes[span, None], nodes) for span in spans(len(nodes), _ROWS))
+    dense = np.concatenate([np.minimum(row, FORBIDDEN) for row in rows])
     np.fill_diagonal(dense, 1.0)
     return dense
 

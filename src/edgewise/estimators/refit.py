@@ -8,8 +8,8 @@ import pandas as pd
 from scipy import sparse
 
 from edgewise.data.conversion import as_dataset
-from edgewise.data.summaries import LEAST_SAMPLES, Summary, require_dense_size
-from edgewise.estimators.likelihood import precision_matrix
+from edgewise.data.summaries import LEAST_SAMPLES, Summary
+from edgewise.estimators.likelihood import precision_matrix, require_room
 from edgewise.estimators.model import NoMinimumError
 from edgewise.network.coercion import as_network
 from edgewise.runtime.errors import EdgewiseError, check_choice, listing
@@ -42,7 +42,7 @@ def refit_precision(
     data = as_dataset(X, y)
     data.require_size(LEAST_SAMPLES, "a correlation")
     data.require_finite(allow_missing=False)
-    require_dense_size(len(data.variables), "Refitting")
+    require_room(len(data.groups), len(data.variables), "Refitting")
     moments, precisions = Summary.of(data).moments, {}
     for group, correlations, scales in zip(
         data.groups, moments.correlations(), moments.scales, strict=True

@@ -9,14 +9,23 @@ import copy
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import stdtrit
 
 from edgewise.runtime.typing import Floats
 from edgewise.solvers.likelihood import Likelihood, LikelihoodSolver, Precisions
 from edgewise.solvers.likelihood_kernels import FORBIDDEN
+from edgewise.solvers.working_set import NoMinimum
 
 _MOST_ROUNDS = 500
 _LOOK_AHEAD = 8
 _ROUNDING = 1e-12
+_FIRST_RESPONSE = 0.5
+# A pair is dropped where a round would leave this share of its error: it is about to collapse.
+_MOST_RATE = 0.7
+# A round is solved to this share of the breach that the last one left, and at least to 1.
+_ROUGHNESS = 0.4
+# The start of a round may breach its penalty by this much in a row, on the scale of correlations.
+_SPARE = 0.2
 
 
 class _Round(NamedTuple):
@@ -24,57 +33,79 @@ class _Round(NamedTuple):
     fit: Precisions  #: with the objective and the certificate of the square root
     costs: Floats  #: (pairs,) alpha w_ij
     slopes: Floats  #: (pairs,) the lasso's penalty
+    response: float  #: how far its entries moved, as a share of what `_gives` allows
 
 
 class HierarchicalSolver:
     """Reweights to a stationary point, from a start that depends on alpha but not on the path.
 
     The start is the lasso at (alpha^2 h / 2K)^(1/3), where h is an entry's typical curvature. That
-    is the penalty's slope at the smallest entry which K groups can hold in common.
+    is the penalty's slope at the smallest entry which K groups can hold in common. But it is never
+    so low that chance gives a variable more partners than half the samples: on such a graph the
+    likelihood has no maximum, or barely, and the square root lets the matrices run nearly singular.
+
+    The methods take `LikelihoodSolver`'s arguments, but this penalty has no joint part.
     """
 
-    def __init__(self, likelihood: Likelihood, tol: float, n_threads: int = 1) -> None:
+    def __init__(
+        self, likelihood: Likelihood, n_samples: float, tol: float, n_threads: int = 1
+    ) -> None:
         self.likelihood, self._tol = likelihood, tol
         self._lasso = LikelihoodSolver(likelihood, tol / 4, n_threads)
-        variances = likelihood.variances[likelihood.measured]
-        curvature = likelihood.shares.mean() * np.median(variances if len(variances) else 1) ** 2
-        self._start_factor = curvature / (2 * len(likelihood.shares))
+        variances, share = likelihood.variances[likelihood.measured], likelihood.shares.mean()
+        variance = np.median(variances if len(variances) else 1)
+        self._start_factor = share * variance**2 / (2 * len(likelihood.shares))
+        chance = _chance_level(n_samples, likelihood.sample.shape[1])
+        self._lowest_start = float(share * variance * chance)
 
-    def alpha_max(self, weights: Floats | None) -> float:
+    def alpha_max(self, weights: Floats | None, joint: float = 0.0, ratio: float = 0.0) -> float:
         """The smallest alpha at which the start has no penalised edge."""
         return float(np.sqrt(self._lasso.alpha_max(weights) ** 3 / self._start_factor))
 
-    def solve(self, alpha: float, weights: Floats | None = None) -> Precisions:
-        """The certificate bounds the breach of stationarity, relative to the start's alpha."""
+    def solve(self, alpha: float, joint: float = 0.0, weights: Floats | None = None) -> Precisions:
+        """The certificate bounds the breach of stationarity, relative to (alpha^2 h / 2K)^(1/3)."""
         unit = float(np.cbrt(alpha**2 * self._start_factor))
         shares, shape = self.likelihood.shares, self.likelihood.sample.shape[1:]
         prior = np.broadcast_to(1.0 if weights is None else weights, shape)
         barred = np.where(prior, FORBIDDEN, 0.0)
 
         def judged(lasso: LikelihoodSolver, fit: Precisions, used: Floats) -> _Round:
-            costs, used = alpha * prior[fit.first, fit.second], unit * used[fit.first, fit.second]
-            sizes = np.abs(fit.entries).sum(axis=1)
+            """The round in which `lasso` reached `fit`, under these slopes for its pairs."""
+            costs, sizes = alpha * prior[fit.first, fit.second], np.abs(fit.entries).sum(axis=1)
             drift = np.abs(_slopes(costs, sizes) - used).max(initial=0.0) / unit
             objective = float(shares @ fit.losses + 2 * costs @ np.sqrt(sizes))
             violation = float(fit.violation + np.sqrt(len(shares)) * drift)
-            return _Round(
-                lasso, fit._replace(objective=objective, violation=violation), costs, used
-            )
+            fit = fit._replace(objective=objective, violation=violation)
+            return _Round(lasso, fit, costs, used, _FIRST_RESPONSE)
 
-        def reweighted(last: _Round, slopes: Floats) -> _Round | None:
+        def reweighted(last: _Round, n_rounds: int, tol: float, safe: bool) -> _Round | None:
             """The next round; None unless it is solved and lowers the objective."""
             tangents, lasso, pairs = barred.copy(), copy.copy(last.lasso), last.fit[:2]
-            tangents[pairs] = tangents[pairs[::-1]] = np.minimum(slopes / unit, FORBIDDEN)
-            fit = lasso.solve(unit, 0.0, tangents)
-            trial = judged(lasso, fit, tangents)
+            slopes = np.minimum(_ahead(last, shares, n_rounds), FORBIDDEN * unit)
+            tangents[pairs] = tangents[pairs[::-1]] = slopes / unit
+            share = None if safe else _kept_share(last, slopes, shares)
+            try:
+                fit = lasso.solve(unit, 0.0, tangents, tol=tol, share=share)
+            except NoMinimum:
+                return None
+            trial = judged(lasso, fit, unit * tangents[fit[:2]])
             rise = trial.fit.objective - last.fit.objective
-            return trial if fit.violation <= self._tol and rise <= _ROUNDING * shape[0] else None
+            if fit.violation > max(tol, self._tol) or rise > _ROUNDING * shape[0]:
+                return None
+            return trial._replace(response=_response(last, slopes, fit, shares))
 
-        last = judged(self._lasso, self._lasso.solve(unit, 0.0, weights), prior)
+        start = max(unit, self._lowest_start)
+        fit = self._lasso.solve(start, 0.0, weights, tol=self._tol / 4 * unit / start)
+        fit = fit._replace(violation=fit.violation * start / unit)
+        last = judged(self._lasso, fit, start * prior[fit[:2]])
         history = [last.fit.objective]
         while last.fit.violation > self._tol and len(history) < _MOST_ROUNDS:
-            following = reweighted(last, _ahead(last, shares, _LOOK_AHEAD))
-            following = following or reweighted(last, _ahead(last, shares, 0))
+            rough = min(_ROUGHNESS * last.fit.violation, 1.0)
+            following = (
+                reweighted(last, _LOOK_AHEAD, max(rough, self._tol / 4), False)
+                or reweighted(last, 0, max(rough / 4, self._tol / 4), False)
+                or reweighted(last, 0, self._tol / 20, True)
+            )
             if following is None:
                 break
             last = following
@@ -82,17 +113,60 @@ class HierarchicalSolver:
         return last.fit._replace(history=tuple(history))
 
 
+def _chance_level(n_samples: float, p: int) -> float:
+    """The size of correlation that chance passes for n / 2 of a variable's p partners."""
+    freedom = max(n_samples - 2, 1)
+    statistic = -stdtrit(freedom, min(n_samples / (4 * p), 0.5))
+    return float(statistic / np.sqrt(freedom + statistic**2))
+
+
 def _slopes(costs: Floats, sizes: Floats) -> Floats:
     return costs / (2 * np.sqrt(np.maximum(sizes, 1e-300)))
 
 
+def _gives(fit: Precisions, shares: Floats) -> Floats:
+    """(pairs, K) how fast each entry would yield to its slope, if no entry were held at zero."""
+    pivots = fit.diagonal[:, fit.first] * fit.diagonal[:, fit.second]
+    return (fit.entries != 0) * (pivots.T + fit.entries**2) / shares
+
+
 def _ahead(last: _Round, shares: Floats, n_rounds: int) -> Floats:
     """The slopes after `n_rounds` more, if each pair were a quadratic problem on its own."""
-    fit, sizes = last.fit, np.abs(last.fit.entries)
-    pivots = fit.diagonal[:, fit.first] * fit.diagonal[:, fit.second]
-    give = (sizes > 0) * (pivots.T + sizes**2) / shares
+    sizes, gives = np.abs(last.fit.entries), last.response * _gives(last.fit, shares)
     slopes = _slopes(last.costs, sizes.sum(axis=1))
     for _ in range(n_rounds):
-        moved = np.maximum(sizes + give * (last.slopes - slopes)[:, None], 0)
+        moved = np.maximum(sizes + gives * (last.slopes - slopes)[:, None], 0)
         slopes = _slopes(last.costs, moved.sum(axis=1))
+    if n_rounds:
+        rates = (gives * (moved > 0)).sum(axis=1) * slopes > 2 * _MOST_RATE * moved.sum(axis=1)
+        slopes[rates] = np.inf
     return slopes
+
+
+def _response(last: _Round, slopes: Floats, fit: Precisions, shares: Floats) -> float:
+    """Regress the moves from `last` to `fit` on those that `_gives` predicted for the `slopes`."""
+    p = fit.diagonal.shape[1]
+    old, new = (own.first * p + own.second for own in (last.fit, fit))
+    _, before, after = np.intersect1d(old, new, assume_unique=True, return_indices=True)
+    predicted = _gives(last.fit, shares)[before] * (last.slopes - slopes)[before, None]
+    moved = np.abs(fit.entries[after]) - np.abs(last.fit.entries[before])
+    square = np.vdot(predicted, predicted)
+    return float(np.clip(np.vdot(predicted, moved) / square, 0.1, 1)) if square else last.response
+
+
+def _kept_share(last: _Round, slopes: Floats, shares: Floats) -> float | None:
+    """How much of W - S the next lasso can start from.
+
+    To be feasible it would have to shrink as much as any one slope has. But a breach that is small
+    beside W's spread does no harm, and spares the sweeps that would undo the shrinking.
+    """
+    fit, p = last.fit, last.fit.diagonal.shape[1]
+    pivots = (fit.diagonal[:, fit.first] * fit.diagonal[:, fit.second] / shares[:, None] ** 2).max(
+        axis=0
+    )
+    for share in 0.8 ** np.arange(10):
+        squares = pivots * np.maximum(last.slopes - slopes / share, 0) ** 2
+        rows = np.bincount(fit.first, squares, p) + np.bincount(fit.second, squares, p)
+        if rows.max() < _SPARE**2:
+            return float(share)
+    return None

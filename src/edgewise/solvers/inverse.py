@@ -38,13 +38,16 @@ def invert(matrix: Floats, inverse: Floats, places: Ints) -> float:
     steps, core = _eliminate(inverse, places)
     if not (steps.pivots > 0).all():
         return np.nan
-    log_determinant = np.log(steps.pivots).sum() + _invert_dense(core, inverse)
+    log_determinant = np.log(steps.pivots).sum() + invert_dense(core, inverse)
     _substitute(steps, places, inverse)
     return float(log_determinant)
 
 
-def _invert_dense(matrix: Floats, inverse: Floats) -> float:
-    """Grow the inverse of the leading rows, in the corner of `inverse`, by a border at a time."""
+def invert_dense(matrix: Floats, inverse: Floats) -> float:
+    """Grow the inverse of the leading rows, in the corner of `inverse`, by a border at a time.
+
+    Only the lower triangle is read. Returns the log determinant, or NaN as `invert` does.
+    """
     log_determinant = 0.0
     for border in spans(len(matrix), _BORDER):
         known, stop = slice(border.start), border.stop

@@ -13,25 +13,41 @@ from typing import NamedTuple
 import numpy as np
 
 from edgewise.runtime.jit import kernel, unsigned
-from edgewise.runtime.threads import for_each
+from edgewise.runtime.threads import for_each, spans
 from edgewise.runtime.typing import Bools, Floats, Ints
 from edgewise.solvers import likelihood_kernels as kernels
 from edgewise.solvers.inverse import invert
+from edgewise.solvers.likelihood_ascent import ASCENDING_SIZES, Ascent, is_dense
 from edgewise.solvers.likelihood_kernels import FORBIDDEN, GROUP, PairPenalty
+from edgewise.solvers.secant import Secant
 from edgewise.solvers.working_set import NoMinimum
 
 # Small blocks are solved side by side, in batches of about this many variables.
 _BATCH = 64
 _TURN_SECONDS = 0.3
-# Columns are solved to this share of the last sweep's breach, and at least to this of the penalty.
-_COLUMN_SHARE, _ROUGHEST = 0.005, 0.001
+# Columns are solved to this share of the last sweep's breach.
+_COLUMN_SHARE = 0.005
+# A variable explained up to this share of its variance shows that the sweeps have run away.
+_RUNAWAY = 1e-13
+# Sweeps are extrapolated once one leaves this share of a breach that is already below the second.
+_SLOW, _SETTLED = 0.3, 0.5
 # The first certificate is tried once a sweep's breach is within this many times `tol`.
 _FIRST_TRY = 2.0
-_EPSILON = float(np.finfo(float).eps)
+_EPSILON, _TINY = float(np.finfo(float).eps), float(np.finfo(float).tiny)
 _FINEST = 4 * _EPSILON
 # A descent gives up after so many sweeps that do not halve the breach. Small blocks get more,
 # worth this many entries.
 _PATIENCE, _PATIENT_WORK = 80, 1e6
+
+
+class _Pace(NamedTuple):
+    roughest: float  #: the first sweep's tolerance for a column, as a share of the penalty
+    trusted: float  #: the multiple of that tolerance from which a Newton step goes unchecked
+
+
+# Rough columns can leave W so far outside the dual ball that a later one has no minimum. That
+# takes very few samples; the block then starts again with care.
+_BRISK, _CAREFUL = _Pace(0.01, 100.0), _Pace(0.001, 0.0)
 
 
 class Precisions(NamedTuple):
@@ -77,6 +93,11 @@ class Likelihood:
         )  # fmt: skip
 
 
+def peak_bytes(n_groups: int, p: int) -> float:
+    """The memory that a fit takes: so many dense matrices a group, and more for an ascent."""
+    return 8.0 * n_groups * (5 * p**2 + 8 * min(p, ASCENDING_SIZES.stop) ** 2)
+
+
 class LikelihoodSolver:
     """Solves one likelihood under any sequence of penalties, each from where the last ended."""
 
@@ -97,8 +118,14 @@ class LikelihoodSolver:
         penalty = self.likelihood.penalty(1.0, joint or ratio, weights)
         return kernels.level(sample, covariance, penalty, not joint)
 
-    def solve(self, alpha: float, joint: float = 0.0, weights: Floats | None = None) -> Precisions:
-        """Minimise under w_ij (alpha |x|_1 + joint coupling(x)) on each pair's entries x."""
+    def solve(
+        self, alpha: float, joint: float = 0.0, weights: Floats | None = None, *,
+        tol: float | None = None, share: float | None = None,
+    ) -> Precisions:  # fmt: skip
+        """Minimise under w_ij (alpha |x|_1 + joint coupling(x)) on each pair's entries x.
+
+        The start keeps a `share` of the last W - S; by default as much as is surely feasible.
+        """
         likelihood = self.likelihood
         penalty, measured = likelihood.penalty(alpha, joint, weights), likelihood.measured
         # The diagonal is positive, so its penalty is linear and acts as added variance.
@@ -113,8 +140,8 @@ class LikelihoodSolver:
 
         def steps(block: _Block) -> Iterator[None]:
             overlapping = set(owners[block.nodes].tolist()) - {-1}
-            block.start_from([self._blocks[index] for index in overlapping])
-            yield from block.solve(self._tol)
+            block.start_from([self._blocks[index] for index in overlapping], share)
+            yield from block.solve(tol or self._tol)
 
         n_large = sum(len(batch) >= 2 * _BATCH for batch in batches)
         _finish([steps(block) for block in blocks], min(self._n_threads, n_large))
@@ -161,11 +188,18 @@ class _Block:
         self.covariance, self.precision = np.zeros(self._sample.shape), np.zeros(self._sample.shape)
         self.log_determinants = np.full(len(sample), np.nan)
         self.violation, self.paid = np.inf, np.nan
+        # The certificate over an ascent's last move, which says when the next is worth trying.
+        self._amplification = 1.0
+        # What an ascent added to its start, and the guess at that from the last alpha's.
+        self._correction: Floats | None = None
+        self._guess: Floats | None = None
+        self._fall = 0.0  # The logarithm of the penalty's fall since then
 
-    def start_from(self, earlier: list["_Block"]) -> None:
+    def start_from(self, earlier: list["_Block"], share: float | None) -> None:
         """Take over earlier solutions, and move W toward S until it is feasible again.
 
-        That is a convex combination, so W stays positive definite.
+        That is a convex combination, so W stays positive definite. A `share` says how much of
+        W - S to keep instead.
         """
         penalty, diagonal = self._penalty, np.einsum("kii->ki", self.covariance)
         np.einsum("kii->ki", self.precision)[:] = 1 / self._variances
@@ -181,27 +215,29 @@ class _Block:
                 least = max(least, block._penalty.alpha / penalty.alpha)
             if penalty.fuse_diagonal:
                 least = max(least, block._penalty.joint / penalty.joint)
-        share = 1 / max(least, kernels.level(self._sample, self.covariance, penalty, True))
+        if share is None:
+            share = 1 / max(least, kernels.level(self._sample, self.covariance, penalty, True))
         if not earlier and not penalty.weights.all():
             share = 0.0  # On an unpenalised pair, W must equal S.
         _blend(self.covariance, self._sample, share)
         diagonal[:] = self._variances + share * offsets
+        if len(earlier) == 1 and np.array_equal(self.nodes, earlier[0].nodes) and share:
+            self._follow(earlier[0], share)
+
+    def _follow(self, last: "_Block", share: float) -> None:
+        """Along a path, an ascent corrects its start much as the last one did."""
+        self._amplification, self._fall = last._amplification, -np.log(share)
+        if last._correction is not None and 0 < self._fall < 2 * last._fall:
+            self._guess = last._correction * (share * self._fall / last._fall)
 
     def solve(self, tol: float) -> Iterator[None]:
-        """Sweep until the certificate holds, yielding wherever the work can pause."""
-        finest = _FINEST * self._variances.max() / self._unit
-        patience = np.clip(_PATIENT_WORK / self.precision.size, _PATIENCE, 20 * _PATIENCE)
-        target, column_tol, last, milestone, waited = _FIRST_TRY * tol, _ROUGHEST, np.inf, np.inf, 0
-        while waited < (patience if column_tol > finest else _PATIENCE):
-            breach = max((yield from self._sweep(column_tol)), column_tol)
-            if breach <= target:
-                if self._certify(tol) <= tol:
-                    return
-                target = breach * max(0.7 * tol / self.violation, 1e-3)
-            # Rough columns are the usual reason for a sweep that gains nothing.
-            column_tol = min(column_tol, _COLUMN_SHARE * breach) / (2 if breach > last else 1)
-            column_tol, last = max(column_tol, finest), breach
-            milestone, waited = (breach, 0) if breach < milestone / 2 else (milestone, waited + 1)
+        """Work until the certificate holds, yielding wherever that can pause."""
+        if (yield from self._descend(tol, _BRISK)):
+            return
+        self.covariance[:] = self.precision[:] = 0.0
+        self.start_from([], None)
+        if (yield from self._descend(tol, _CAREFUL)):
+            return
         # Short of the minimum the columns may disagree, and the matrices need a larger diagonal.
         for growth in np.logspace(-6, 3, 10):
             if self._certify(tol) < np.inf:
@@ -209,15 +245,64 @@ class _Block:
             np.einsum("kii->ki", self.precision)[self._penalty.measured] *= 1 + growth
         raise NoMinimum(proven=False)
 
-    def _sweep(self, tol: float) -> Generator[None, None, float]:
-        column, worst = 0, 0.0
-        while column < len(self.nodes):
-            column, breach = kernels.sweep(
-                self._sample, self._variances, self.covariance, self.precision, self._penalty,
-                column, tol * self._unit,
-            )  # fmt: skip
-            worst = max(worst, breach)
+    def _descend(self, tol: float, pace: _Pace) -> Generator[None, None, bool]:
+        """Sweep, or ascend once the graph is dense. Returns whether the certificate holds."""
+        finest = _FINEST * self._variances.max() / self._unit
+        patience = np.clip(_PATIENT_WORK / self.precision.size, _PATIENCE, 20 * _PATIENCE)
+        target, column_tol = _FIRST_TRY * tol, pace.roughest
+        last, milestone, waited = np.inf, np.inf, 0
+        may_ascend = pace is _BRISK and not self._penalty.fuse_diagonal
+        may_leap, secant = pace is _BRISK and len(self.nodes) < ASCENDING_SIZES.stop, None
+        while waited < (patience if column_tol > finest else _PATIENCE):
+            if may_ascend and is_dense(self.precision, self._penalty.joint > 0):
+                may_ascend = False
+                if (yield from self._ascend(tol)):
+                    return True
+            breach = max((yield from self._sweep(column_tol, pace.trusted)), column_tol)
+            if not (np.einsum("kii->ki", self.precision) * self._variances).max() < 1 / _RUNAWAY:
+                break
+            if breach <= target:
+                if self._certify(tol) <= tol:
+                    return True
+                target = breach * max(0.7 * tol / self.violation, 1e-3)
+            if secant:
+                secant.leap()
+            elif may_leap and _SLOW * last < breach < _SETTLED:
+                secant = Secant(self.covariance)
+            # Rough columns are the usual reason for a sweep that gains nothing.
+            column_tol = min(column_tol, _COLUMN_SHARE * breach) / (2 if breach > last else 1)
+            column_tol, last = max(column_tol, finest), breach
+            milestone, waited = (breach, 0) if breach < milestone / 2 else (milestone, waited + 1)
+        return False
+
+    def _ascend(self, tol: float) -> Generator[None, None, bool]:
+        """Take gradient steps on the dual. Returns whether they reached the certificate."""
+        ascent, start = Ascent(self._sample, self.covariance, self._penalty), self.covariance.copy()
+        for move in ascent.steps(self._guess):
             yield
+            if move * self._amplification <= 0.7 * tol * self._unit:
+                ascent.store(self.covariance, self.precision)
+                seen = self._certify(tol) * self._unit / max(move, _TINY)
+                self._amplification = min(seen, 1e3 * max(self._amplification, 1))
+                if self.violation <= tol:
+                    self._correction = self.covariance - start
+                    return True
+        return False
+
+    def _sweep(self, tol: float, trusted: float) -> Generator[None, None, float]:
+        penalty, n_groups, worst = self._penalty, len(self._sample), 0.0
+        # Groups that nothing couples go one at a time, each over its own neighbours only.
+        for groups in spans(n_groups, n_groups if penalty.joint else 1):
+            own = penalty._replace(shares=penalty.shares[groups], measured=penalty.measured[groups])
+            column = 0
+            while column < len(self.nodes):
+                column, breach = kernels.sweep(
+                    self._sample[groups], self._variances[groups], self.covariance[groups],
+                    self.precision[groups], own, column, tol * self._unit,
+                    trusted * tol * self._unit,
+                )  # fmt: skip
+                worst = max(worst, breach)
+                yield
         return worst / self._unit
 
     def _certify(self, tol: float) -> float:

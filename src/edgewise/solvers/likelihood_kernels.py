@@ -18,6 +18,19 @@ import numpy as np
 
 from edgewise.runtime.jit import inlined, kernel, unsigned
 from edgewise.runtime.typing import Bools, Floats, Ints
+from edgewise.solvers.vectors import (
+    LANES,
+    add,
+    add_lanes,
+    add_products,
+    aligned,
+    aligned_rows,
+    copy,
+    dot,
+    fill,
+    padded,
+    signed,
+)
 
 #: How the joint penalty couples the groups: by their norm, all their differences, or neighbours'.
 GROUP, FUSED, CHAIN = range(3)
@@ -35,7 +48,7 @@ _SMALL, _PLAIN_PASSES = 16, 4
 # A Newton step cuts the breach to this share at most: the zeros that it keeps may be wrong.
 _NEWTON_SHARE = 0.01
 _MOST_SHORTENINGS = 8
-_ROUNDING = 1e-14
+_ROUNDING, _TINY = 1e-14, 1e-100
 # Multiplications after which a sweep returns, so that Ctrl-C is heard.
 _WORK = 2e8
 
@@ -108,27 +121,28 @@ class _Row(NamedTuple):
 @kernel
 def sweep(
     sample: Floats, variances: Floats, covariance: Floats, precision: Floats,
-    penalty: PairPenalty, start: int, tol: float,
+    penalty: PairPenalty, start: int, tol: float, trusted: float,
 ) -> tuple[int, float]:  # fmt: skip
     """Update columns from `start` on, each to within `tol`.
 
+    A whole Newton step from a breach below `trusted` ends a column, for the next sweep to check.
     Returns the next column, and the largest breach of optimality that any column began with.
     """
     n_groups, p, _ = sample.shape
     pair, row = _new_pair(n_groups), _new_row(n_groups, p)
     column, newton = _new_column(n_groups, p), _new_newton(n_groups, p)
     terms = _Terms(np.empty(p + 4, np.int64), np.empty(p + 4), np.arange(p))
-    room, worst, work, panel = np.empty(0), 0.0, 0.0, start
+    room, worst, work, panel = aligned(0), 0.0, 0.0, start
     for j in range(start, p):
         size = _load(precision, j, column, row)
         for intake in range(_MOST_INTAKES):
-            width = -(-size // 8) * 8
+            width = padded(size)
             if len(room) < n_groups * size * width:
-                room = np.empty(2 * n_groups * size * width)
+                room = aligned(2 * n_groups * size * width)
             gram = room[: n_groups * size * width].reshape(n_groups, size, width)
             _gather(sample, covariance, panel, j, column, gram, terms)
             breach, n_products = _descend(
-                gram, variances, penalty, j, column, pair, newton, terms, tol
+                gram, variances, penalty, j, column, pair, newton, terms, tol, trusted
             )
             worst = max(worst, breach)
             work += n_groups * ((size + 8) * p + n_products * size * (size + 50))
@@ -142,7 +156,8 @@ def sweep(
                 break
             size += added
         _store(covariance, precision, panel, j, column, size, row)
-        if j + 1 == min(panel + _PANEL, p) or work > _WORK:
+        # Each column must fetch the waiting rows' entries for all its neighbours.
+        if j + 1 == min(panel + _PANEL, p) or (j + 1 - panel) * size > p or work > _WORK:
             _mirror(covariance, panel, j + 1)
             panel = j + 1
             if work > _WORK:
@@ -176,7 +191,7 @@ def level(sample: Floats, covariance: Floats, penalty: PairPenalty, scale_joint:
     reach = penalty.alpha + penalty.joint * (scale_joint and penalty.coupling == GROUP)
     for j in range(p):
         for k in range(n_groups):
-            _copy(covariance[k, j], row.covariances[k], j)
+            copy(covariance[k, j], row.covariances[k], j)
         held = _times(penalty, highest, scale_joint)
         for i in row.found[: _suspects(sample, held, j, row)]:
             weight = penalty.weights[_weight_row(penalty, j), i]
@@ -230,7 +245,7 @@ def certify(
                 far[k] = precision[k, j, i] / size * reach if size else 0.0
                 known = variances[k, j] if i == j else sample[k, j, i]
                 pair.pull[k] = far[k] + penalty.shares[k] * (row.covariances[k, i] - known)
-            _shrink(penalty, j, i, pair)
+            _shrink(penalty, j, i, pair, len(sample))
             distance = 0.0
             for k in range(n_groups):
                 distance += (pair.entries[k] - far[k]) ** 2
@@ -240,13 +255,27 @@ def certify(
 
 
 @kernel
+def shrink_pairs(pulls: Floats, penalty: PairPenalty, entries: Floats) -> None:
+    """Solve the problem of every pair below the diagonal."""
+    n_groups, p, _ = pulls.shape
+    pair = _new_pair(n_groups)
+    for j in range(p):
+        for i in range(j):
+            for k in range(n_groups):
+                pair.pull[k] = pulls[k, j, i]
+            _shrink(penalty, j, i, pair, n_groups)
+            for k in range(n_groups):
+                entries[k, j, i] = pair.entries[k]
+
+
+@kernel
 def nonzero_pairs(precision: Floats) -> tuple[Ints, Ints]:
     """The pairs first < second that some group holds."""
     n_groups, p, _ = precision.shape
     row, count = _new_row(n_groups, p), 0
     first, second = np.empty((2, p * (p - 1) // 2), np.int64)
     for j in range(p):
-        row.excess[:j] = 0.0
+        fill(row.excess, 0.0, j)
         _add_sizes(precision, j, j, row.excess)
         for i in row.found[: _positives(row.excess, j, row.found)]:
             first[count], second[count] = i, j
@@ -269,7 +298,7 @@ def _mirror(matrices: Floats, start: int, stop: int) -> None:
 
 @kernel
 def _new_column(n_groups: int, p: int) -> _Column:
-    long, short = np.zeros((5, n_groups, p + 8)), np.empty((3, n_groups))
+    long, short = aligned_rows(5, n_groups, p), np.empty((3, n_groups))
     return _Column(
         np.empty(p, np.int64), long[0], long[1], long[2], short[0], short[1], short[2], long[3],
         long[4],
@@ -278,17 +307,15 @@ def _new_column(n_groups: int, p: int) -> _Column:
 
 @kernel
 def _new_newton(n_groups: int, p: int) -> _Newton:
-    room = np.zeros((6, n_groups, p + 8))
-    jacobians = np.empty((n_groups, n_groups, p + 8))
-    return _Newton(jacobians, room[0], room[1], room[2], room[3], room[4], room[5])
+    room = aligned_rows(6 + n_groups, n_groups, p)
+    return _Newton(room[6:], room[0], room[1], room[2], room[3], room[4], room[5])
 
 
 @inlined
 def _load(precision: Floats, j: int, column: _Column, row: _Row) -> int:
     """Take column j's pivots and neighbours out of the precision matrices, and count the latter."""
     n_groups, p, _ = precision.shape
-    for i in range(p):
-        row.excess[i] = 0.0
+    fill(row.excess, 0.0, p)
     _add_sizes(precision, j, p, row.excess)
     row.excess[j] = 0.0
     size = _positives(row.excess, p, column.members)
@@ -305,50 +332,75 @@ def _gather(
     terms: _Terms,
 ) -> None:  # fmt: skip
     """Restrict W and S to the neighbours, whose rows of W are first brought up to date."""
-    n_groups, size, width = gram.shape
+    (n_groups, size, width), members = gram.shape, column.members
     for k in range(n_groups):
+        matrix, block = covariance[k], gram[k]
         for a in range(size):
-            i = unsigned(column.members[a])
+            i = unsigned(members[a])
             for waiting in range(unsigned(panel), unsigned(j)):
-                covariance[k, i, waiting] = covariance[k, waiting, i]
-            for b in range(a + 1):
-                gram[k, a, b] = gram[k, b, a] = covariance[k, i, unsigned(column.members[b])]
-            for b in range(size, width):
-                gram[k, a, b] = 0.0
+                matrix[i, waiting] = matrix[waiting, i]
+            for b in range(LANES):
+                block[a, unsigned(width - LANES + b)] = 0.0
             column.targets[k, a] = sample[k, j, i]
+        # Four rows at a time share each index, and write their mirror image side by side.
+        for stop in range(size, 3, -4):
+            a0, a1 = unsigned(stop - 4), unsigned(stop - 3)
+            a2, a3 = unsigned(stop - 2), unsigned(stop - 1)
+            r0, r1 = matrix[members[a0]], matrix[members[a1]]
+            r2, r3 = matrix[members[a2]], matrix[members[a3]]
+            for b in range(unsigned(stop)):
+                i = unsigned(members[b])
+                x0, x1, x2, x3 = r0[i], r1[i], r2[i], r3[i]
+                block[a0, b], block[a1, b], block[a2, b], block[a3, b] = x0, x1, x2, x3
+                block[b, a0], block[b, a1], block[b, a2], block[b, a3] = x0, x1, x2, x3
+        for a in range(size % 4):
+            for b in range(a + 1):
+                block[a, b] = block[b, a] = matrix[members[a], members[b]]
         _combine(gram[k], terms.every, column.entries[k], size, 1.0, column.products[k], terms)
 
 
 @inlined
 def _descend(
     gram: Floats, variances: Floats, penalty: PairPenalty, j: int, column: _Column, pair: _Pair,
-    newton: _Newton, terms: _Terms, tol: float,
+    newton: _Newton, terms: _Terms, tol: float, trusted: float,
 ) -> tuple[float, int]:  # fmt: skip
     """Solve one column. Returns its first breach and the number of products with `gram`.
 
     A pass of coordinate descent finds which entries are zero or fused, and a Newton step then
     solves for the rest, where passes alone would crawl on correlated neighbours.
     """
-    size, first, n_products = gram.shape[1], 0.0, 0
+    (n_groups, size, _), first, n_products = gram.shape, 0.0, 0
     for done in range(_MOST_PASSES + 1):
-        breach, paid = _pass(gram, penalty, j, column, pair)
+        # Each branch compiles to a copy in which K is known, and the loops over groups vanish.
+        if n_groups == 1:
+            breach, paid = _pass(gram, penalty, j, column, pair, signed(1))
+        elif n_groups == 2:
+            breach, paid = _pass(gram, penalty, j, column, pair, signed(2))
+        elif n_groups == 3:
+            breach, paid = _pass(gram, penalty, j, column, pair, signed(3))
+        elif n_groups == 4:
+            breach, paid = _pass(gram, penalty, j, column, pair, signed(4))
+        else:
+            breach, paid = _pass(gram, penalty, j, column, pair, n_groups)
         breach = max(breach, _update_pivots(variances, penalty, j, column, size, pair, paid))
         first, n_products = max(first, breach), n_products + 1
         if not breach > tol or done == _MOST_PASSES or n_products * gram.size > _WORK:
             break
         if size > _SMALL or done >= _PLAIN_PASSES:
-            _differentiate(penalty, j, column, size, newton.jacobians)
+            _differentiate(penalty, j, column, size, newton)
             n_products += _find_step(gram, variances, penalty, j, column, newton, terms, tol)
-            _take_step(gram, variances, penalty, j, column, newton, terms)
+            whole = _take_step(gram, variances, penalty, j, column, newton, terms)
+            if whole and breach < trusted:
+                break
     return first, n_products
 
 
 @inlined
 def _pass(
-    gram: Floats, penalty: PairPenalty, j: int, column: _Column, pair: _Pair
+    gram: Floats, penalty: PairPenalty, j: int, column: _Column, pair: _Pair, n_groups: int
 ) -> tuple[float, float]:
     """Update each neighbour once. Returns the largest breach that was mended, and the penalty."""
-    n_groups, size, width = gram.shape
+    _, size, width = gram.shape
     entries, products, slopes = column.entries, column.products, column.slopes
     breach = paid = 0.0
     for k in range(n_groups):
@@ -363,7 +415,7 @@ def _pass(
         for k in range(n_groups):
             gradient = penalty.shares[k] * column.targets[k, a] + slopes[k] * products[k, a]
             pair.pull[k] = curvature * entries[k, a] - gradient
-        _shrink(penalty, j, column.members[a], pair)
+        _shrink(penalty, j, column.members[a], pair, n_groups)
         for k in range(n_groups):
             entry = pair.entries[k] * inverse
             column.subgradients[k, a] = pair.pull[k] - pair.entries[k]
@@ -372,8 +424,8 @@ def _pass(
             if step:
                 entries[k, a] = entry
                 breach = max(breach, curvature * abs(step))
-                for b in range(width):
-                    products[k, b] += step * gram[k, a, b]
+                for b in range(0, width, LANES):
+                    add_lanes(products[k], b, (step,), (gram[k, a],))
     return breach, paid
 
 
@@ -390,9 +442,9 @@ def _update_pivots(
     n_groups, pivots, squares = len(variances), column.pivots, column.slopes
     linear, total, breach = 2 * paid, 0.0, 0.0
     for k in range(n_groups):
-        squares[k] = max(_dot(column.entries[k], column.products[k], size), 0.0)
+        squares[k] = max(dot(column.entries[k], column.products[k], size), 0.0)
         column.variances[k] = pivots[k]
-        linear += 2 * penalty.shares[k] * _dot(column.entries[k], column.targets[k], size)
+        linear += 2 * penalty.shares[k] * dot(column.entries[k], column.targets[k], size)
     if penalty.fuse_diagonal:
         _fuse_pivots(variances, penalty, j, pivots, squares, pair)
     for k in range(n_groups):
@@ -430,8 +482,8 @@ def _fuse_pivots(
             slope = penalty.shares[k] * (variances[k, j] - (1 + squares[k] / pivot) / pivot)
             own = penalty.shares[k] * (1 + 2 * squares[k] / pivot) / pivot**2
             pair.pull[k], curvature = -slope, max(curvature, 2 * own, 5 * slope / pivot)
-        _add(pair.pull, curvature, pivots, len(pivots))
-        _shrink(penalty, j, j, pair)
+        add(pair.pull, curvature, pivots, len(pivots))
+        _shrink(penalty, j, j, pair, len(pivots))
         for k, entry in enumerate(pair.entries):
             moved, pivots[k] = max(moved, abs(entry / curvature / pivots[k] - 1)), entry / curvature
         if moved < 1e-13:
@@ -440,44 +492,50 @@ def _fuse_pivots(
 
 @inlined
 def _differentiate(
-    penalty: PairPenalty, j: int, column: _Column, size: int, jacobians: Floats
+    penalty: PairPenalty, j: int, column: _Column, size: int, newton: _Newton
 ) -> None:
     """The derivative of each neighbour's optimal entries in the pull on them.
 
     It is the inverse of the curvature plus the penalty's Hessian, on the moves that keep zeros at
     zero and fused entries equal.
     """
-    n_groups, entries, curvatures = len(jacobians), column.entries, column.curvatures
-    if not penalty.joint:
+    jacobians, entries, curvatures = newton.jacobians, column.entries, column.curvatures
+    n_groups, width, bends, totals = len(entries), padded(size), newton.step[0], newton.image[0]
+    if penalty.coupling != GROUP or n_groups == 1:
         for k in range(n_groups):
+            fill(totals, 0.0, width)
             for m in range(n_groups):
-                for a in range(size):
-                    jacobians[k, m, a] = (k == m and entries[k, a] != 0) / curvatures[k, a]
+                for a in range(width):
+                    totals[a] += curvatures[m, a] * (entries[m, a] == entries[k, a])
+            for a in range(width):
+                totals[a] = (entries[k, a] != 0) / totals[a]
+            for m in range(n_groups):
+                for a in range(width):
+                    jacobians[k, m, a] = totals[a] * (entries[m, a] == entries[k, a])
         return
+    # A diagonal matrix less one of rank one, inverted by Sherman and Morrison's formula.
+    joints, inverses, scaled = newton.residual[0], newton.preimage, newton.direction
+    fill(bends, _TINY, width)
+    fill(totals, _TINY, width)
+    add_products(bends, entries, entries, width)
     for a in range(size):
-        if penalty.coupling != GROUP:
-            for k in range(n_groups):
-                total = 0.0
-                for m in range(n_groups):
-                    total += curvatures[m, a] * (entries[m, a] == entries[k, a])
-                inverse = (entries[k, a] != 0) / total
-                for m in range(n_groups):
-                    jacobians[k, m, a] = inverse * (entries[m, a] == entries[k, a])
-            continue
-        # A diagonal matrix less one of rank one, inverted by Sherman and Morrison's formula.
-        square = rest = 0.0
-        for k in range(n_groups):
-            square += entries[k, a] ** 2
-        bend = _joint(penalty, j, column.members[a]) / np.sqrt(square) if square else 0.0
-        for k in range(n_groups):
-            jacobians[k, k, a] = (entries[k, a] != 0) / (curvatures[k, a] + bend)
-            rest += entries[k, a] ** 2 * curvatures[k, a] * jacobians[k, k, a]
-        factor = bend / rest if square else 0.0
-        for k in range(n_groups):
-            own = factor * entries[k, a] * jacobians[k, k, a]
-            for m in range(k + 1, n_groups):
-                jacobians[k, m, a] = jacobians[m, k, a] = own * entries[m, a] * jacobians[m, m, a]
-            jacobians[k, k, a] *= 1 + own * entries[k, a]
+        joints[a] = _joint(penalty, j, column.members[a])
+    for a in range(width):
+        bends[a] = joints[a] / np.sqrt(bends[a])
+    for k in range(n_groups):
+        for a in range(width):
+            inverses[k, a] = (entries[k, a] != 0) / (curvatures[k, a] + bends[a])
+        for a in range(width):
+            scaled[k, a] = entries[k, a] * inverses[k, a]
+        for a in range(width):
+            totals[a] += entries[k, a] * curvatures[k, a] * scaled[k, a]
+    for a in range(width):
+        totals[a] = bends[a] / totals[a]
+    for k in range(n_groups):
+        for m in range(n_groups):
+            for a in range(width):
+                jacobians[k, m, a] = totals[a] * scaled[k, a] * scaled[m, a]
+        add(jacobians[k, k], 1.0, inverses[k], width)
 
 
 @inlined
@@ -493,7 +551,7 @@ def _find_step(
     n_groups, size, width = gram.shape
     _, step, residual, preconditioned, direction, preimage, image = newton
     for k, share in enumerate(penalty.shares):
-        square = _dot(column.entries[k], column.products[k], width)
+        square = dot(column.entries[k], column.products[k], width)
         column.pivots[k] = _best_pivot(penalty, variances[k, j], square, column.pivots[k])
         column.slopes[k] = slope = share / column.pivots[k]
         for a in range(width):
@@ -520,18 +578,18 @@ def _find_step(
             pivot, slope, products = column.pivots[k], column.slopes[k], column.products[k]
             relief = 0.0
             if not penalty.fuse_diagonal:
-                relief = _dot(products, direction[k], width) * slope
+                relief = dot(products, direction[k], width) * slope
                 relief /= pivot * (variances[k, j] * pivot - 0.5)
             _combine(gram[k], terms.every, direction[k], size, slope, image[k], terms)
             for a in range(width):
                 bend = preimage[k, a] - column.curvatures[k, a] * direction[k, a]
                 image[k, a] += bend - relief * products[a]
-            curvature += _dot(image[k], direction[k], width)
+            curvature += dot(image[k], direction[k], width)
         if not curvature > 0:
             break
         for k in range(n_groups):
-            _add(step[k], energy / curvature, direction[k], width)
-            _add(residual[k], -energy / curvature, image[k], width)
+            add(step[k], energy / curvature, direction[k], width)
+            add(residual[k], -energy / curvature, image[k], width)
     return rounds
 
 
@@ -556,8 +614,11 @@ def _precondition(newton: _Newton, curvatures: Floats, size: int) -> tuple[float
 def _take_step(
     gram: Floats, variances: Floats, penalty: PairPenalty, j: int, column: _Column,
     newton: _Newton, terms: _Terms,
-) -> None:  # fmt: skip
-    """Shorten the step until the objective falls. Entries that would change sign stop at zero."""
+) -> bool:  # fmt: skip
+    """Shorten the step until the objective falls. Entries that would change sign stop at zero.
+
+    Returns whether it was taken whole.
+    """
     n_groups, size, _ = gram.shape
     entries, trial, products, pivots = column.entries, newton.direction, newton.image, column.slopes
     length = 1.0
@@ -572,38 +633,47 @@ def _take_step(
                 change += slope * (trial[k, a] - entries[k, a])
             _combine(gram[k], terms.every, trial[k], size, 1.0, products[k], terms)
             variance, old = variances[k, j], column.pivots[k]
-            square = _dot(trial[k], products[k], size)
+            square = dot(trial[k], products[k], size)
             pivots[k] = new = _best_pivot(penalty, variance, square, old)
-            quadratic = square / new - _dot(entries[k], column.products[k], size) / old
+            quadratic = square / new - dot(entries[k], column.products[k], size) / old
             rise = variance * (new - old) - np.log(new / old) + quadratic
             change += share * (rise / 2 - _ROUNDING * variance * old)
-        if change + _bend(penalty, j, column, trial, size) <= 0:
+        if change + _bend(penalty, j, column, newton, size) <= 0:
             for k in range(n_groups):
-                _copy(trial[k], entries[k], size)
-                _copy(products[k], column.products[k], size)
+                copy(trial[k], entries[k], size)
+                copy(products[k], column.products[k], size)
                 column.pivots[k] = pivots[k]
-            return
+                square = dot(trial[k], products[k], size)
+                column.variances[k] = (1 + square / pivots[k]) / pivots[k]
+            return length == 1
         length *= 0.4
+    return False
 
 
 @inlined
-def _bend(penalty: PairPenalty, j: int, column: _Column, trial: Floats, size: int) -> float:
-    """A bound on how far the penalty at `trial` lies above its tangent, given no change of sign."""
-    n_groups, entries, total = len(trial), column.entries, 0.0
-    for a in range(size if penalty.joint else 0):
-        gap = 0.0
-        if penalty.coupling == GROUP:
-            old = new = cross = 0.0
-            for k in range(n_groups):
-                old, new = old + entries[k, a] ** 2, new + trial[k, a] ** 2
-                cross += entries[k, a] * trial[k, a]
-            gap = np.sqrt(new) - cross / np.sqrt(old) if old else 0.0
-        else:
-            for k in range(n_groups):
-                for m in range(k):
+def _bend(penalty: PairPenalty, j: int, column: _Column, newton: _Newton, size: int) -> float:
+    """A bound on how far the penalty at the trial lies above its tangent, if no sign changes."""
+    if not penalty.joint:
+        return 0.0
+    entries, trial, width, total = column.entries, newton.direction, padded(size), 0.0
+    gaps, old, new = newton.residual[0], newton.preimage[0], newton.preconditioned[0]
+    fill(gaps, 0.0, width)
+    if penalty.coupling == GROUP:
+        fill(old, _TINY, width)
+        fill(new, 0.0, width)
+        add_products(old, entries, entries, width)
+        add_products(new, trial, trial, width)
+        add_products(gaps, entries, trial, width)
+        for a in range(width):
+            gaps[a] = np.sqrt(new[a]) - gaps[a] / np.sqrt(old[a])
+    else:
+        for k in range(len(trial)):
+            for m in range(k):
+                for a in range(width):
                     apart = trial[k, a] - trial[m, a]
-                    gap += 2 * abs(apart) * (apart * (entries[k, a] - entries[m, a]) < 0)
-        total += _joint(penalty, j, column.members[a]) * gap
+                    gaps[a] += 2 * abs(apart) * (apart * (entries[k, a] - entries[m, a]) < 0)
+    for a in range(size):
+        total += _joint(penalty, j, column.members[a]) * gaps[a]
     return total
 
 
@@ -653,7 +723,7 @@ def _store(
 ) -> None:
     n_groups, p, _ = covariance.shape
     for k in range(n_groups):
-        _copy(row.covariances[k], covariance[k, j], p)
+        copy(row.covariances[k], covariance[k, j], p)
         covariance[k, j, j], precision[k, j, j] = column.variances[k], column.pivots[k]
         for waiting in range(panel, j):
             covariance[k, waiting, j] = covariance[k, j, waiting]
@@ -726,39 +796,21 @@ def _combine(
 ) -> None:  # fmt: skip
     """The sum of factor * vector[a] * matrix[rows[a]] over a < size, four rows at a time."""
     width, count = matrix.shape[1], 0
+    whole = width - width % LANES
     for a in range(size):
         terms.rows[unsigned(count)], terms.factors[unsigned(count)] = rows[a], factor * vector[a]
         count += vector[a] != 0
     for a in range(count, count + 3):
         terms.rows[a], terms.factors[a] = terms.rows[max(count - 1, 0)], 0.0
-    for i in range(width):
-        result[i] = 0.0
+    fill(result, 0.0, width)
     for a in range(0, count, 4):
         x, held = terms.factors[a:], terms.rows[a:]
         x0, x1, x2, x3 = x[0], x[1], x[2], x[3]
         r0, r1, r2, r3 = matrix[held[0]], matrix[held[1]], matrix[held[2]], matrix[held[3]]
-        for i in range(width):
+        for i in range(0, whole, LANES):
+            add_lanes(result, i, (x0, x1, x2, x3), (r0, r1, r2, r3))
+        for i in range(unsigned(whole), unsigned(width)):
             result[i] += x0 * r0[i] + x1 * r1[i] + x2 * r2[i] + x3 * r3[i]
-
-
-@inlined
-def _dot(one: Floats, other: Floats, size: int) -> float:
-    total = 0.0
-    for i in range(size):
-        total += one[i] * other[i]
-    return total
-
-
-@inlined
-def _add(target: Floats, factor: float, source: Floats, size: int) -> None:
-    for i in range(size):
-        target[i] += factor * source[i]
-
-
-@inlined
-def _copy(source: Floats, target: Floats, stop: int) -> None:
-    for i in range(stop):
-        target[i] = source[i]
 
 
 @inlined
@@ -799,9 +851,18 @@ def _times(penalty: PairPenalty, factor: float, scale_joint: bool) -> PairPenalt
 def _leaves_zero(
     sample: Floats, covariances: Floats, penalty: PairPenalty, j: int, i: int, pair: _Pair
 ) -> bool:
+    weight = penalty.weights[_weight_row(penalty, j), i]
+    alpha, joint = penalty.alpha * weight, penalty.joint * weight
+    low = high = stuck = 0.0
     for k, share in enumerate(penalty.shares):
-        pair.pull[k] = share * (covariances[k, i] - sample[k, j, i])
-    _shrink(penalty, j, i, pair)
+        pair.pull[k] = pull = share * (covariances[k, i] - sample[k, j, i])
+        if penalty.measured[k, i] & penalty.measured[k, j]:
+            low, high = max(low, -joint) + pull - alpha, min(high, joint) + pull + alpha
+            stuck = max(stuck, low - joint, -joint - high)
+    # Fusion holds most pairs at zero just by passing each group's spare pull on to the next.
+    if penalty.coupling != GROUP and max(stuck, low, -high) <= 0:
+        return False
+    _shrink(penalty, j, i, pair, len(sample))
     size = 0.0
     for entry in pair.entries:
         size += abs(entry)
@@ -809,22 +870,24 @@ def _leaves_zero(
 
 
 @inlined
-def _shrink(penalty: PairPenalty, j: int, i: int, pair: _Pair) -> None:
+def _shrink(penalty: PairPenalty, j: int, i: int, pair: _Pair, n_groups: int) -> None:
     """Solve the problem of the pair (j, i) into `pair.entries`."""
     weight, entries = penalty.weights[_weight_row(penalty, j), i], pair.entries
     alpha, joint = penalty.alpha * weight, penalty.joint * weight
     if i == j:
         alpha, joint = 0.0, penalty.joint * penalty.fuse_diagonal
-    n_groups, count = len(entries), 0
-    _copy(pair.pull, entries, n_groups)
+    count = 0
+    copy(pair.pull, entries, n_groups)
     if joint and penalty.coupling != GROUP:
         for k in range(n_groups):
-            pair.order[count] = k
-            count += penalty.measured[k, i] and penalty.measured[k, j]
+            pair.order[unsigned(count)] = k
+            count += penalty.measured[k, i] & penalty.measured[k, j]
         if penalty.coupling == FUSED:
             _fuse_all(entries, pair.order[:count], joint)
+        elif count == n_groups:  # The same, but unrolled wherever K is a constant.
+            _fuse_chain(entries, pair.order, n_groups, joint)
         else:
-            _fuse_chain(entries, pair.order[:count], joint)
+            _fuse_chain(entries, pair.order, count, joint)
     square = 0.0
     for k in range(n_groups):
         entries[k] -= min(max(entries[k], -alpha), alpha)
@@ -857,25 +920,22 @@ def _fuse_all(values: Floats, order: Ints, joint: float) -> None:
 
 
 @inlined
-def _fuse_chain(values: Floats, order: Ints, joint: float) -> None:
-    """Fuse neighbours by the taut string: a run goes on while one value keeps it in the tube."""
-    count, start, carried = len(order), 0, 0.0
-    while start < count:
-        total, low, high, low_stop, high_stop = carried, -np.inf, np.inf, count, count
-        for rank in range(start, count):
-            total += values[order[rank]]
-            slack, share = joint * (rank < count - 1), 1 / (rank + 1 - start)
-            floor, ceiling = (total - slack) * share, (total + slack) * share
-            if floor > high:
-                low, low_stop, carried = high, high_stop, -joint
-                break
-            if ceiling < low:
-                carried = joint
-                break
-            if floor >= low:
-                low, low_stop = floor, rank + 1
-            if ceiling <= high:
-                high, high_stop = ceiling, rank + 1
-        for k in order[start:low_stop]:
-            values[k] = low
-        start = low_stop
+def _fuse_chain(values: Floats, order: Ints, count: int, joint: float) -> None:
+    """Fuse neighbours, from the last back: each follows the next as far as those before allow.
+
+    Its limits are its values under the next one's full pull either way. Each is the mean of a run
+    that ends on it, and clipping finds that run without a branch to mispredict.
+    """
+    following = 0.0
+    for done in range(count):
+        stop, pull, total = count - done, joint if done else 0.0, 0.0
+        for rank in range(stop):
+            total += values[unsigned(order[rank])]
+        low, high = (total - pull) * (1 / stop), (total + pull) * (1 / stop)
+        for rank in range(stop - 1):
+            total -= values[unsigned(order[rank])]
+            share = 1 / (stop - 1 - rank)
+            low = min(max(low, (total - pull - joint) * share), (total - pull + joint) * share)
+            high = min(max(high, (total + pull - joint) * share), (total + pull + joint) * share)
+        following = min(max(following, low), high)
+        values[unsigned(order[unsigned(stop - 1)])] = following
