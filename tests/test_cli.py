@@ -1,3 +1,4 @@
+import io
 import json
 
 import networkx as nx
@@ -132,3 +133,13 @@ def test_a_fit_records_its_seed_and_prior_as_analyze_does_and_says_it_pooled(tab
 
 def test_sizes_that_contradict_the_number_of_groups_are_refused(tmp_path):
     assert run("simulate", "--n", 50, "--n", 60, "--n-groups", 3, "--out", tmp_path) == 2
+
+
+def test_names_that_the_output_cannot_encode_are_spelled_out(planted, tmp_path, monkeypatch):
+    files = [tmp_path / "TNF-β.csv", tmp_path / "control.csv"]
+    for file, table in zip(files, planted.values(), strict=True):
+        table.to_csv(file)
+    monkeypatch.setattr("sys.stdout", log := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert run("fit", *files, "--out", tmp_path / "out") == 0
+    log.seek(0)
+    assert r"TNF-\u03b2 200" in log.read()

@@ -150,3 +150,8 @@ def test_what_cannot_be_drawn_is_explained(planted, planted_result):
     ]:
         with pytest.raises(ew.EdgewiseError, match=message):
             draw()
+
+
+def test_a_differential_network_is_drawn_as_differences_without_its_estimator(planted):
+    ax = ew.plot.network(ew.DifferentialNetwork(0.4).fit(planted).network_)
+    assert ax.get_title() == "Differences: after - before"

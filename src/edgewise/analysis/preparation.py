@@ -67,12 +67,13 @@ def prepare(
             f"Removed {counted(len(found.shares), 'hidden factor')} that moved many variables at "
             f"once, with {found.shares.sum():.0%} of the variance."
         )
-    if all(np.nan_to_num(residuals.values[rows]).any(axis=0).sum() < 2 for rows in data.members):
+    if all(_count_nonzero_columns(residuals, rows) < 2 for rows in data.members):
         raise EdgewiseError(
             "The covariates and hidden factors explain the variables entirely, so nothing is left "
             "to link. Leave the covariates out, or set factors to 0."
         )
     robust = counts or tied or _spread_varies(residuals)
+    del filled, residuals  # Each is as large as the table.
     if robust:
         data = data.noting("Values are tied or unevenly spread, so tests use robust variances.")
     study = Study(data, design, None, ranked, robust, n_threads, blur=blur)
@@ -148,6 +149,11 @@ def _residuals(data: Dataset, design: Floats) -> Dataset:
     return residuals
 
 
+def _count_nonzero_columns(data: Dataset, rows: Ints) -> int:
+    blocks = (np.abs(data.values[rows, span]) > 0 for span in data.blocks(rows))
+    return sum(int(block.any(axis=0).sum()) for block in blocks)
+
+
 def _name_twins(data: Dataset) -> Dataset:
     """Note variables that are copies of each other, up to their units and sign."""
     direction = np.sin(np.arange(len(data.values)) ** 2 + 1.0)
@@ -169,13 +175,14 @@ def _name_twins(data: Dataset) -> Dataset:
 def _spread_varies(data: Dataset) -> bool:
     """Whether some samples are noisier than others in all variables at once."""
     some = replace(data, values=data.values[:, :: 1 + len(data.variables) // 400])
-    values, excess = np.nan_to_num(some.centred(scale=True).values), []
+    values, excess = some.standardized(), []
     for rows in data.members:
-        cells = values[rows][:, values[rows].any(axis=0)]
-        if cells.size:
+        cells = values[rows]
+        if p := np.count_nonzero(cells.any(axis=0)):
             # The mean of x_i^2 x_j^2 over pairs, which for normal data is that of 1 + 2 r_ij^2.
-            normal = 1 + 2 * np.square(cells.T @ cells / len(rows)).mean() - 2 / len(rows)
-            excess += [np.square(np.square(cells).mean(axis=1)).mean() / normal] * len(rows)
+            normal = 1 + 2 * np.square(cells.T @ cells / len(rows) / p).sum() - 2 / len(rows)
+            found = np.square(np.einsum("sj,sj->s", cells, cells) / p).mean()
+            excess += [found / normal] * len(rows)
     return bool(excess and np.mean(excess) > 1.08)
 
 

@@ -14,7 +14,7 @@ import edgewise
 from edgewise.analysis import storage
 from edgewise.analysis.estimates import Estimates
 from edgewise.data.dataset import Dataset
-from edgewise.estimators import DifferentialNetwork, NetworkEstimator
+from edgewise.estimators import NetworkEstimator
 from edgewise.network import Network, measure
 from edgewise.network.export import write_graphml
 
@@ -55,8 +55,8 @@ class Result:
         ]
         if alpha_joint := getattr(estimator, "alpha_joint_", 0):
             findings.append(f"The groups were coupled with alpha_joint = {alpha_joint:.4g}.")
-        if isinstance(estimator, DifferentialNetwork):
-            compared = ", ".join(estimator.comparisons_)
+        if network.differential:
+            compared = ", ".join(map(str, network.groups))
             findings.append(f"Weights are differences of precision matrices: {compared}.")
         elif len(network.groups) < len(data.groups):
             findings.append(f"{method} pools the groups, so this one network is for them all.")
@@ -135,7 +135,7 @@ def describe(
             "method": method,
             "settings": settings,
             "groups": [str(group) for group in fitted.network_.groups],
-            "differential": isinstance(fitted, DifferentialNetwork),
+            "differential": fitted.network_.differential,
             "data": {
                 "description": f"{shape} ({counts})." if len(sizes) > 1 else f"{shape}.",
                 "samples": sizes,

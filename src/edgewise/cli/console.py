@@ -6,6 +6,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import TextIO
 
 from edgewise.runtime.progress import showing
 
@@ -13,11 +14,11 @@ _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 def say(text: str) -> None:
-    print(_printable(text))
+    print(_printable(text, sys.stdout))
 
 
 def complain(text: str, kind: str = "Error") -> None:
-    print(_printable(f"{kind}: {text}"), file=sys.stderr)
+    print(_printable(f"{kind}: {text}", sys.stderr), file=sys.stderr)
 
 
 @contextmanager
@@ -39,5 +40,8 @@ def working() -> Iterator[None]:
         yield
 
 
-def _printable(text: str) -> str:
+def _printable(text: str, stream: TextIO) -> str:
+    """With control characters spelled out, and those that a log file on Windows cannot hold."""
+    encoding = stream.encoding or "utf-8"
+    text = text.encode(encoding, "backslashreplace").decode(encoding)
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)

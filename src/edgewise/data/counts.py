@@ -43,13 +43,17 @@ def library_sizes(counts: Floats, rng: np.random.Generator) -> Floats:
     variables together negatively; a draw within its uncertainty leaves them independent.
     """
     seen = ~np.isnan(counts)
-    counts = np.where(seen, counts, 0)
-    means = counts.sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
-    relative, weights = counts / np.where(means > 0, means, 1), means / (1 + means)
+    relative = np.where(seen, counts, 0)
+    means = relative.sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
+    relative /= np.where(means > 0, means, 1)
+    # Work is done in place, and `einsum` takes `seen` as it is, where `@` would copy it to floats.
+    weights, squares = means / (1 + means), np.empty_like(relative)
     for _ in range(4):
-        used, totals = weights, np.maximum(seen @ weights, 1e-300)
+        used, totals = weights, np.maximum(np.einsum("sj,j->s", seen, weights), 1e-300)
         sizes = (relative @ used) / totals
-        squares = np.square((relative - sizes[:, None]) * seen) / (1 - used / (1.001 * used.sum()))
+        np.square(np.subtract(relative, sizes[:, None], out=squares), out=squares)
+        squares *= seen
+        squares /= 1 - used / (1.001 * used.sum())
         spread = squares.sum(axis=0)
         weights = np.divide(seen.sum(axis=0), spread, out=0 * spread, where=spread * means > 0)
         if not weights.any():

@@ -60,6 +60,12 @@ class Dataset:
                 values[rows, span] = centred(self.values[rows, span], scale=scale)
         return replace(self, values=values)
 
+    def standardized(self) -> Floats:
+        """The values, centred and scaled in each group, with zeros for those that are missing."""
+        values = self.centred(scale=True).values
+        values[np.isnan(values)] = 0
+        return values
+
     def pooled(self, *, scale: bool = True) -> "Dataset":
         """One group of all the samples, after centring and, if `scale`, scaling each group."""
         if len(self.groups) == 1:

@@ -32,7 +32,7 @@ def hidden_factors(data: Dataset, count: int | None, rng: np.random.Generator) -
     They are found in all groups together, so that they do not depend on the labels. A hub also
     makes a leading component, but one that it follows far more closely than any other variable.
     """
-    values = np.nan_to_num(data.centred(scale=True).values, copy=False)
+    values = data.standardized()
     n, p = values.shape
     if count and count > p / _VARIABLES_A_FACTOR:
         raise EdgewiseError(
@@ -67,7 +67,7 @@ def removal_error(factors: Factors, residuals: Dataset, rng: np.random.Generator
     A component leans toward the true links. That moves a pair's correlation by about the product
     of its loadings, times the length of a row of the true correlation matrix.
     """
-    values, p = np.nan_to_num(residuals.centred(scale=True).values), len(residuals.variables)
+    values, p = residuals.standardized(), len(residuals.variables)
     probes, squares = rng.standard_normal((p, _PROBES)), []
     for rows in residuals.members:
         cells = values[rows]
@@ -79,7 +79,8 @@ def _has_a_hub(values: Floats, data: Dataset, scores: Floats) -> np.ndarray:
     closeness = np.zeros((scores.shape[1], values.shape[1]))
     for rows in data.members:
         # Weighted by the component's strength in the group, since signs may differ among groups.
-        closeness += np.square(scores[rows].T @ values[rows]) / len(rows)
+        for span in data.blocks(rows):
+            closeness[:, span] += np.square(scores[rows].T @ values[rows, span]) / len(rows)
     explained = np.minimum(closeness / len(values), 1 - 1e-9)
     ratios = np.sort(explained / (1 - explained), axis=1)
     return ratios[:, -1] > _STANDS_OUT * ratios[:, -5]

@@ -123,7 +123,7 @@ def compare(
     ]
     common = coverage[0].any(axis=0) & coverage[1].any(axis=0)
     names, coverage = names[common], [covered[:, common] for covered in coverage]
-    p, n_pairs = len(names), _count_pairs(*coverage)
+    p, n_pairs = len(names), count_pairs(*coverage)
     if not n_pairs:
         raise EdgewiseError(
             f"The networks have no pair of variables in common: the first names {listing(one, 3)} "
@@ -159,7 +159,7 @@ def _keys(network: Network, names: pd.Index) -> Ints:
     return np.unique((low * len(names) + high)[low >= 0])
 
 
-def _count_pairs(one: Bools, other: Bools) -> int:
+def count_pairs(one: Bools, other: Bools) -> int:
     """The pairs that a group of each network measures, counted by kinds of variable."""
     kinds, sizes = np.unique(np.vstack([one, other]), axis=1, return_counts=True)
     ordered = 0

@@ -9,7 +9,6 @@ import numpy as np
 
 from edgewise.analysis import Result
 from edgewise.analysis.estimates import Estimates
-from edgewise.estimators import DifferentialNetwork
 from edgewise.network.coercion import as_network, positions
 from edgewise.report.layout import lay_out
 from edgewise.runtime.errors import check_count
@@ -92,5 +91,5 @@ def _estimates(source: Any) -> Estimates:
     network = as_network(source)
     return Estimates(
         network.edges, network.variables, [str(group) for group in network.groups],
-        differential=network.differential or isinstance(source, DifferentialNetwork),
+        differential=network.differential,
     )  # fmt: skip
