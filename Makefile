@@ -17,7 +17,7 @@ test-lowest: .venv/has-dist
 	build/lowest/bin/pytest
 
 docs: .venv/has-docs
-	$(BIN)/python -m pytest -p docs.tools.examples README.md docs --ignore docs/precision.md
+	$(BIN)/python -m pytest -p docs.tools.examples README.md docs
 	$(BIN)/mkdocs build
 
 dist: .venv/has-dist
