@@ -155,3 +155,9 @@ def test_what_cannot_be_drawn_is_explained(planted, planted_result):
 def test_a_differential_network_is_drawn_as_differences_without_its_estimator(planted):
     ax = ew.plot.network(ew.DifferentialNetwork(0.4).fit(planted).network_)
     assert ax.get_title() == "Differences: after - before"
+
+
+@pytest.mark.parametrize("draw", ["path", "calibration", "network"])
+def test_an_estimator_that_is_not_fitted_is_refused(draw):
+    with pytest.raises(ew.EdgewiseError):
+        getattr(ew.plot, draw)(ew.Jewel())

@@ -23,7 +23,14 @@ def test_variables_that_are_seldom_detected_make_no_links(floored):
     for values in floored, -floored:
         result = ew.analyze(values, GROUPS, n_shuffles=1)
         assert result.run["tally"]["links"] <= 1
-        assert "constant in all but 3 samples or fewer" in result.summary
+        assert "nearly constant" in result.summary
+
+
+def test_nor_do_they_hide_differences():
+    data = ew.simulate.tree(60, 50, 2, correlation=0.6, flips=8, rng=1)
+    noise = np.random.default_rng(1).normal(size=(100, 600))
+    rare = np.maximum(noise, np.quantile(noise, 1 - np.geomspace(0.02, 0.6, 600)))
+    assert ew.analyze(np.c_[data.X, rare], data.y.to_numpy()).run["tally"]["differences"] >= 5
 
 
 def test_floors_that_scaling_has_moved_make_no_links(floored):

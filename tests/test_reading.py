@@ -273,3 +273,20 @@ def test_a_forgotten_group_is_pointed_out(write):
     path = write(CLEAN + CLEAN.split("\n", 1)[1].replace("s", "t"))
     assert noted(ew.read(path), "pass --group: 'group'")
     assert not noted(ew.read(path, group="group"), "--group")
+
+
+def test_a_data_frame_is_selected_from_like_a_file(write):
+    frame = pd.read_csv(write(CLEAN), index_col=0).assign(age=[1.5, 2, 3, 4], Jnk=0.5)
+    data = ew.read(frame, group="group", ignore="age", most_variable=3)
+    assert_clean(data)
+    assert repr(data).startswith("3 variables in 4 samples (Zoë 2, b 2).")
+
+
+def test_a_path_in_the_place_of_its_contents_names_the_function_that_opens_it():
+    for tables in "table.csv", ["one.csv", "other.csv"]:
+        with pytest.raises(ew.EdgewiseError, match=r"edgewise\.read`"):
+            ew.analyze(tables)
+    with pytest.raises(ew.EdgewiseError, match=r"edgewise\.load"):
+        ew.measure("results")
+    with pytest.raises(ew.EdgewiseError, match="no folder"):
+        ew.load("absent")

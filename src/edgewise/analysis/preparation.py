@@ -21,6 +21,9 @@ from edgewise.runtime.typing import Bools, Floats, Ints
 
 #: Fisher's transform of a correlation has n - 3 degrees of freedom.
 LEAST_TESTED = 4
+# Samples in which a variable leaves its usual value. Two that stir in only a few correlate
+# perfectly by chance: in the data that makes links, and in the shuffles it hides real differences.
+_ENOUGH_OTHERS = 10
 
 
 def prepare(
@@ -87,15 +90,13 @@ def _set_aside(data: Dataset) -> tuple[Dataset, Bools, bool]:
         tallies = [_ties(values[rows, span]) for span in data.blocks(rows)]
         n_seen, n_lowest, n_usual = np.hstack(tallies)
         enough, n_others = n_seen >= LEAST_TESTED, n_seen - n_usual
-        # Two variables that stir only in the same sample correlate perfectly, and by chance.
-        usable = enough & ((n_others >= LEAST_TESTED) | (n_others >= n_usual))
+        needed = np.clip(n_seen / 3, LEAST_TESTED, _ENOUGH_OTHERS)
+        usable = enough & (n_others >= np.minimum(needed, n_usual))
         reasons = {
             "not measured": n_seen == 0,
             f"set aside for having under {LEAST_TESTED} values": (n_seen > 0) & ~enough,
             "set aside as constant": enough & (n_others == 0),
-            f"set aside as constant in all but {LEAST_TESTED - 1} samples or fewer": enough
-            & (n_others > 0)
-            & ~usable,
+            "set aside as nearly constant": enough & (n_others > 0) & ~usable,
         }
         for reason, which in reasons.items():
             if which.any():
@@ -106,7 +107,7 @@ def _set_aside(data: Dataset) -> tuple[Dataset, Bools, bool]:
         if usable.sum() < 2:
             raise EdgewiseError(
                 f"Group {str(group)!r} has {counted(usable.sum(), 'variable')} varying over "
-                f"at least {LEAST_TESTED} samples, and a network needs two. Leave the group out."
+                "enough samples to test, and a network needs two. Leave the group out."
             )
         if not usable.all():
             values = values.copy() if values is data.values else values

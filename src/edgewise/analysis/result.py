@@ -126,8 +126,6 @@ def describe(
 ) -> dict[str, Any]:
     """The record of a run, in the plain types that JSON holds."""
     sizes = dict(zip(map(str, data.groups), data.n_samples.tolist(), strict=True))
-    counts = ", ".join(f"{group} {size:,}" for group, size in sizes.items())
-    shape = f"{len(data.variables):,} variables in {sum(sizes.values()):,} samples"
     digest = hashlib.sha256(np.ascontiguousarray(data.values).data)
     digest.update(np.concatenate(data.members).data)
     return storage.plain(
@@ -137,7 +135,7 @@ def describe(
             "groups": [str(group) for group in fitted.network_.groups],
             "differential": fitted.network_.differential,
             "data": {
-                "description": f"{shape} ({counts})." if len(sizes) > 1 else f"{shape}.",
+                "description": data.description,
                 "samples": sizes,
                 "variables": len(data.variables),
                 "sha256": digest.hexdigest(),

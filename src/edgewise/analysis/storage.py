@@ -38,6 +38,8 @@ def write(folder: Path, edges: pd.DataFrame, nodes: pd.DataFrame, run: dict[str,
 
 
 def read(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Any]]:
+    if not folder.is_dir():
+        raise EdgewiseError(f"There is no folder {folder}. Name the one that holds run.json.")
     try:
         run = json.loads((folder / "run.json").read_text(encoding="utf-8"))
         version, writer = run["format_version"], run["edgewise_version"]

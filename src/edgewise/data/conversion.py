@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -108,7 +109,9 @@ def named_tables(X: Any) -> dict[Hashable, Any] | None:
     """A dict or a list of tables as a dict; None for a single table."""
     if isinstance(X, Mapping) and not sparse.issparse(X):
         tables = dict(X)
-    elif isinstance(X, list | tuple) and (not X or np.ndim(X[0]) == 2):
+    elif isinstance(X, list | tuple) and (
+        not X or isinstance(X[0], str | PathLike) or np.ndim(X[0]) == 2
+    ):
         tables = dict(enumerate(X))
     else:
         return None
@@ -149,6 +152,10 @@ def _from_polars(table: Any) -> Any:
 
 def _from_table(table: Any, labels: list[str] | None, layer: str | None = None) -> Dataset:
     """One group. Every table in memory passes through here, and so through the same checks."""
+    if isinstance(table, str | PathLike):
+        raise EdgewiseError(
+            f"Expected a table; got {str(table)!r}. Open a file with `edgewise.read`."
+        )
     if is_anndata(table):
         data = from_anndata(table, layer)
         data = replace(data, values=dense(data.values))

@@ -19,7 +19,7 @@ SINGLE_GROUP = "all"
 _CELLS_A_BLOCK = 2**18
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     """Samples by variables, with a group for each sample.
 
@@ -38,6 +38,16 @@ class Dataset:
     notes: tuple[str, ...] = ()
     #: Some variables of a table of counts from before any were selected, to tell the depth by.
     depth_panel: Floats | None = None
+
+    def __repr__(self) -> str:
+        return "\n".join([self.description, *self.notes])
+
+    @property
+    def description(self) -> str:
+        """The numbers of variables and of samples, in a sentence."""
+        shape = f"{len(self.variables):,} variables in {self.n_samples.sum():,} samples"
+        sizes = ", ".join(map("{} {:,}".format, self.groups, self.n_samples))
+        return f"{shape} ({sizes})." if len(self.groups) > 1 else f"{shape}."
 
     @property
     def n_samples(self) -> Ints:

@@ -1,12 +1,14 @@
 """The network in whatever holds one: a result, a fit, a list of edges or a matrix."""
 
 from collections.abc import Hashable, Iterable, Set
+from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from edgewise.data.dataset import SINGLE_GROUP
+from edgewise.data.names import require
 from edgewise.network.graph import Network
 from edgewise.runtime.errors import EdgewiseError, listing
 from edgewise.runtime.typing import Ints
@@ -18,6 +20,11 @@ def as_network(source: Any, variables: pd.Index | None = None) -> Network:
     A table holds the pairs in `source` and `target`. Given the `variables` of the data, its first
     two columns may hold them instead, and a matrix needs no names of its own.
     """
+    if isinstance(source, str | PathLike):
+        raise EdgewiseError(
+            f"Expected a network; got {str(source)!r}. Open a folder of results with "
+            "`edgewise.load`, or a list of edges with `edgewise.read_edges`."
+        )
     if not isinstance(source, pd.DataFrame):
         source = getattr(source, "network", None) or getattr(source, "network_", source)
     return source if isinstance(source, Network) else _from_pairs(_pairs(source, variables))
@@ -25,13 +32,8 @@ def as_network(source: Any, variables: pd.Index | None = None) -> Network:
 
 def positions(variables: pd.Index, names: Iterable[Hashable]) -> Ints:
     """Where each of `names` is among `variables`, without repeats."""
-    wanted = pd.Index([names] if isinstance(names, str) else list(names)).unique()
-    places = variables.get_indexer(wanted)
-    if (places < 0).any():
-        raise EdgewiseError(
-            f"There is no variable {listing(wanted[places < 0])}; there are {listing(variables)}."
-        )
-    return places
+    places = require([names] if isinstance(names, str) else names, variables, "variable")
+    return pd.unique(np.array(places, np.int64))
 
 
 def _pairs(source: Any, variables: pd.Index | None) -> pd.DataFrame:

@@ -94,7 +94,9 @@ def path(
     elif isinstance(source, Result):
         table, rule, chosen = (source.run["fit"][key] for key in ("path", "alpha_rule", "alpha"))
     else:
-        table, rule, chosen = source.criteria_, source.alpha, source.alpha_
+        table, rule, chosen = (
+            getattr(source, key, None) for key in ("criteria_", "alpha", "alpha_")
+        )
     if table is None:
         raise EdgewiseError(
             "No criterion chose this alpha, so there is no path. Fit with alpha='bic', or draw "
@@ -122,7 +124,7 @@ def path(
 
 def calibration(result: Result, *, ax: Axes | None = None) -> Axes:
     """Draw how many pairs reach each level of evidence for a difference, and how many by chance."""
-    counts = result.run["tally"].get("calibration")
+    counts = result.run["tally"].get("calibration") if isinstance(result, Result) else None
     if not counts or not counts["observed"]:
         raise EdgewiseError("No groups were shuffled. That takes `analyze`, with several groups.")
     ax = axes(ax, *SIZE)

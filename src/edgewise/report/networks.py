@@ -21,7 +21,7 @@ from edgewise.runtime.typing import Array, Bools, Floats, Ints
 
 SIZE = 7.0, 6.4
 _THINNEST, _THICKEST = 0.5, 3.2
-_MOST_NOTES = 20
+_MOST_NOTES = 30
 _LEGEND: dict[str, Any] = {"frameon": False, "fontsize": 8, "handlelength": 3, "title_fontsize": 8}
 
 

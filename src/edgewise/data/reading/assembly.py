@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from edgewise.data import selection
-from edgewise.data.conversion import from_anndata, is_anndata, require_samples, stack
+from edgewise.data.conversion import as_dataset, from_anndata, is_anndata, require_samples, stack
 from edgewise.data.dataset import Dataset, annotations_of, dense, with_annotations
 from edgewise.data.names import as_list, locate, near_matches, require, spreadsheet_dates
 from edgewise.data.reading import formats, numbers
@@ -47,7 +47,7 @@ def read(
 
     Parameters
     ----------
-    tables : path, list of paths, or AnnData
+    tables : path, list of paths, AnnData, or DataFrame of samples by variables
         Delimited text, workbooks, Parquet, GEO series matrices, GCT or ``.h5ad``. Several files are
         aligned by variable name, and without `group` each is a group.
     group : str, optional
@@ -89,6 +89,10 @@ def read(
         options = replace(options, listed=frozenset(sheet.table.to_numpy().ravel()))
     if is_anndata(tables):
         source, data = "AnnData", _cleaned(from_anndata(tables, layer), options)
+    elif isinstance(tables, pd.DataFrame):
+        asked = [tables.columns[j] for j in locate(options.labels, tables) if j >= 0]
+        data = as_dataset(tables.rename(columns=str, index=str), keep=map(str, asked), layer=layer)
+        source, data = "The table", _cleaned(data, options)
     else:
         paths = list(map(Path, [tables] if isinstance(tables, str | PathLike) else tables))
         source, data = _listed(paths), _read_files(paths, options, sheet)
