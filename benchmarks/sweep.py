@@ -6,6 +6,7 @@ Ten times the samples should take at most ten times as long, and ten times the v
 import tempfile
 from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
+from functools import partial
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -25,17 +26,13 @@ SHAPES = {
 def run(quick: bool) -> None:
     plt.switch_backend("agg")
     shapes = {name: shape for name, shape in SHAPES.items() if not (quick and "10" in name)}
-    times: dict[str, list[str]] = {}
-    for p, n in shapes.values():
-        with tempfile.TemporaryDirectory() as folder:
-            for name, job in _jobs(p, n, Path(folder)).items():
-                if name not in times:
-                    job()  # Loads the kernels.
-                times.setdefault(name, []).append(duration(best_time(job, seconds=0.1)[0]))
-                plt.close("all")
     header("Job", *shapes)
-    for name, cells in times.items():
-        row(name, *cells)
+    with tempfile.TemporaryDirectory() as root:
+        columns = [_jobs(p, n, Path(tempfile.mkdtemp(dir=root))) for p, n in shapes.values()]
+        for name, smallest in columns[0].items():
+            smallest()  # Loads the kernels.
+            row(name, *(duration(best_time(jobs[name], seconds=0.1)[0]) for jobs in columns))
+            plt.close("all")
 
 
 def _jobs(p: int, n: int, folder: Path) -> dict[str, Callable[[], object]]:
@@ -61,26 +58,42 @@ def _jobs(p: int, n: int, folder: Path) -> dict[str, Callable[[], object]]:
             X, y, pairs=np.arange(2 * n) % n, covariates=np.sin(np.arange(2 * n))
         ),
         **{
-            f"Jewel({rule!r})": lambda rule=rule: ew.Jewel(rule).fit(X, y)
+            f"Jewel({rule!r})": partial(ew.Jewel(rule).fit, X, y)
             for rule in ("auto", "bic", "cv", "stars")
         },
         "Jewel.fit_covariance": lambda: ew.Jewel().fit_covariance(covariances, n),
         "NeighborhoodSelection": lambda: ew.NeighborhoodSelection().fit(X),
         "DifferentialNetwork": lambda: ew.DifferentialNetwork().fit(X, y),
         "DifferentialNetwork('ebic')": lambda: ew.DifferentialNetwork("ebic").fit(X, y),
+        "GraphicalLasso": lambda: ew.GraphicalLasso().fit(X),
+        **{
+            f"JointGraphicalLasso, {kind}": partial(ew.JointGraphicalLasso(penalty=kind).fit, X, y)
+            for kind in ("group", "fused", "hierarchical")
+        },
+        "refit_precision": lambda: ew.refit_precision(result.network, X, y),
+        "Voting": lambda: ew.Voting(ew.NeighborhoodSelection()).fit(X, y),
+        "Concatenation": lambda: ew.Concatenation(ew.NeighborhoodSelection()).fit(X, y),
         "stability_selection": lambda: ew.stability_selection(ew.Jewel(), X, y),
         "NormalScores": lambda: ew.NormalScores().fit_transform(X),
         "skeptic_correlation": lambda: ew.skeptic_correlation(X, "kendall"),
         "read": lambda: ew.read(table, group="group"),
         "save": lambda: result.save(saved, overwrite=True),
+        "write_report": lambda: ew.write_report(result, folder / "page.html"),
         "load": lambda: ew.load(saved),
         "measure": lambda: ew.measure(result),
         "compare": lambda: ew.compare(result, data.truth),
-        "plot.network": lambda: ew.plot.network(result),
-        "plot.groups": lambda: ew.plot.groups(result),
-        "plot.heatmap": lambda: ew.plot.heatmap(result),
+        **{
+            f"plot.{kind}": partial(getattr(ew.plot, kind), result)
+            for kind in ("network", "groups", "differences", "heatmap", "calibration")
+        },
+        "simulate.score": lambda: ew.simulate.score(result, data.truth),
+        "simulate.tree": lambda: ew.simulate.tree(p, n, 2),
+        "simulate.changed_edges": lambda: ew.simulate.changed_edges(p, n),
+        "simulate.diner": lambda: ew.simulate.diner(p, n),
         "simulate.scale_free": lambda: ew.simulate.scale_free(p, n, 2),
+        "edgewise analyze": command("analyze", table, "--group", "group", *out),
         "edgewise fit": command("fit", table, "--group", "group", *out),
         "edgewise report": command("report", saved),
+        "edgewise compare": command("compare", saved, saved),
         "edgewise simulate": command("simulate", "--scenario", "tree", "--p", p, "--n", n, *out),
     }
