@@ -21,7 +21,7 @@ def working_bytes(data: Dataset, n_threads: int) -> float:
     """The peak beside the table itself. Complete, tall data are held as small Gram matrices."""
     n, p = data.values.shape
     tall = data.n_samples.mean() > max(p, 300) and np.isfinite(data.values[:1000]).all()
-    first, each_more = (28, 24) if tall else (80, 50)  # Measured, in bytes a value.
+    first, each_more = (34, 24) if tall else (80, 50)  # Measured, in bytes a value.
     return n * p * (first + each_more * (shuffles_at_once(n * p, n_threads) - 1))
 
 

@@ -9,7 +9,8 @@ from edgewise.inference.evidence import link_evidence, q_values
 from edgewise.inference.neighbors import nothing, of_the_quieter_end, stronger_than_itself
 from edgewise.inference.study import Study
 from edgewise.network import Network
-from edgewise.runtime.typing import Bools, Floats, Ints
+from edgewise.network.comparison import count_pairs
+from edgewise.runtime.typing import Floats, Ints
 from edgewise.solvers.partial import Given
 from edgewise.solvers.penalty import Weights
 
@@ -63,23 +64,13 @@ def _without_echoes(study: Study, graph: Network) -> Network:
 
 def _n_tests(graph: Network, allowed: Weights | None) -> int:
     """The pairs that could have been candidates, and at least one."""
-    count, measured = count_pairs(graph.measured), graph.measured
+    count, measured = count_pairs(graph.measured, graph.measured), graph.measured
     if allowed is not None:
         first, second = allowed.listed
         real = (first != second) & (measured[:, first] & measured[:, second]).any(axis=0)
         free = np.isfinite(allowed.values[real])
         count = int(free.sum() if allowed.only_listed else count - (~free).sum())
     return max(count, 1)
-
-
-def count_pairs(measured: Bools) -> int:
-    """The pairs of variables that at least one group measures together."""
-    patterns, counts = np.unique(measured.T, axis=0, return_counts=True)
-    ordered = sum(
-        count * counts[(patterns & pattern).any(axis=1)].sum()
-        for pattern, count in zip(patterns, counts, strict=True)
-    )
-    return int(ordered - measured.any(axis=0).sum()) // 2
 
 
 def _correlations_across_groups(study: Study, subjects: Ints) -> Floats:

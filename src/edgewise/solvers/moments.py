@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -17,10 +17,6 @@ GRAM_BUDGET = 512 * 2**20
 _TALL = 300
 # Groups are padded with zeros to whole vector registers.
 _LANES = 8
-
-# glibc returns freed memory to the system until it has seen a large block freed (mallopt(3)), and
-# faulting it in again doubles the time of a small fit. This block is never touched.
-np.empty(30 * 2**20, np.uint8)
 
 
 @dataclass(frozen=True)
@@ -46,6 +42,7 @@ class Moments:
 
         A variable with a cell that is not finite counts as not measured in that group.
         """
+        _keep_freed_memory()
         n_groups, p = len(members), values.shape[1]
         n_samples = np.array([len(samples) for samples in members])
         bounds = np.zeros(n_groups + 1, np.int64)
@@ -123,6 +120,13 @@ class Moments:
         if self.has_gram:
             return self.gram.astype(np.float32)
         return gram_matrices(self.single_rows, self.bounds, 1)
+
+
+@cache
+def _keep_freed_memory() -> None:
+    # glibc returns freed memory to the system until it has seen a large block freed (mallopt(3)),
+    # and faulting it in again doubles the time of a small fit. This block is never touched.
+    np.empty(30 * 2**20, np.uint8)
 
 
 def aligned_empty(shape: tuple[int, ...]) -> Floats:
