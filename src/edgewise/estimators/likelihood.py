@@ -24,22 +24,20 @@ from edgewise.solvers.hierarchical import HierarchicalSolver
 from edgewise.solvers.likelihood import Likelihood, LikelihoodSolver, Precisions, peak_bytes
 from edgewise.solvers.likelihood_kernels import FORBIDDEN
 from edgewise.solvers.penalty import Weights
-from edgewise.solvers.refit import refit
+from edgewise.solvers.refit import gain
 from edgewise.solvers.working_set import NoMinimum
 
-# The criterion's refits keep this much penalty, so that they exist on any graph.
-_REFIT_ALPHA = 0.005
 # "auto" looks this many factors of ten down at most. It stops once the graph has this many times
 # the edges of the best so far, and this many more.
 _MOST_DECADES = 4
 _OVERSHOOT, _SPARE_EDGES = 1.5, 10
+# It also stops once the cost has risen by this much for each of those edges, and this much more.
+_RISE, _SPARE_RISE = 0.3, 100
 # It searches at this tolerance, and solves the chosen alpha again.
 _SEARCH_TOL = 0.02
 # The share of the edges that chance could pay for. It is reached by half at the rank that follows,
 # so that noise seldom gets a first edge.
 _FALSE_SHARE, _HALF_RANK = 0.4, 8
-# Bartlett's correction, which keeps the gain from an absent edge chi-square in few samples.
-_LOST_SAMPLES = 2.5
 # Weights are looked up for this many variables at a time.
 _ROWS = 256
 
@@ -127,7 +125,9 @@ class LikelihoodModel(Model):
             network = walk.solutions[-1].network
             values.append(self.refitted_cost(network))
             best = walk.solutions[np.argmin(values)]
-            if network.n_edges > _OVERSHOOT * best.network.n_edges + _SPARE_EDGES:
+            n_edges, rise = best.network.n_edges, values[-1] - min(values)
+            too_many = network.n_edges > _OVERSHOOT * n_edges + _SPARE_EDGES
+            if too_many or rise > _RISE * n_edges + _SPARE_RISE:
                 break
         if not values:
             raise NoMinimumError(walk.stop_reason)
@@ -135,17 +135,12 @@ class LikelihoodModel(Model):
 
     def refitted_cost(self, network: Network) -> float:
         """The deviance without the shrinkage, less the empty graph's, plus the edges' price."""
-        total = _price(network)
-        for k, n_samples in enumerate(self.origin.n_samples):
-            held = network.present[:, k]
-            ends = np.array([network.first[held], network.second[held]])
-            nodes, ends = np.unique(ends, return_inverse=True)
-            if len(nodes):
-                sample = self._likelihood.sample[k][np.ix_(nodes, nodes)]
-                scales = np.sqrt(sample.diagonal())
-                fit = refit(sample / np.outer(scales, scales), ends[0], ends[1], [_REFIT_ALPHA])
-                total += (n_samples - _LOST_SAMPLES) * (fit.losses[0] - len(nodes))
-        return float(total)
+        groups = zip(self._likelihood.sample, self.origin.n_samples, network.present.T, strict=True)
+        return _price(network) - sum(
+            gain(sample, n_samples, network.first[held], network.second[held])
+            for sample, n_samples, held in groups
+            if held.any()
+        )
 
 
 def require_room(n_groups: int, p: int, job: str) -> None:

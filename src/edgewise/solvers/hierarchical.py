@@ -20,10 +20,11 @@ _MOST_ROUNDS = 500
 _LOOK_AHEAD = 8
 _ROUNDING = 1e-12
 _FIRST_RESPONSE = 0.5
-# A pair is dropped where a round would leave this share of its error: it is about to collapse.
-_MOST_RATE = 0.7
-# A round is solved to this share of the breach that the last one left, and at least to 1.
-_ROUGHNESS = 0.4
+# Where a round would leave this share of a pair's error, the pair is about to collapse. Once few
+# are that frail they are dropped, or each would take several rounds to go.
+_MOST_RATE, _FRAIL_SHARE = 0.7, 0.02
+# A round is solved to this share of the breach that the last one left, and at least to the second.
+_ROUGHNESS, _ROUGHEST = 0.4, 2.0
 # The start of a round may breach its penalty by this much in a row, on the scale of correlations.
 _SPARE = 0.2
 
@@ -100,7 +101,7 @@ class HierarchicalSolver:
         last = judged(self._lasso, fit, start * prior[fit[:2]])
         history = [last.fit.objective]
         while last.fit.violation > self._tol and len(history) < _MOST_ROUNDS:
-            rough = min(_ROUGHNESS * last.fit.violation, 1.0)
+            rough = min(_ROUGHNESS * last.fit.violation, _ROUGHEST)
             following = (
                 reweighted(last, _LOOK_AHEAD, max(rough, self._tol / 4), False)
                 or reweighted(last, 0, max(rough / 4, self._tol / 4), False)
@@ -138,8 +139,9 @@ def _ahead(last: _Round, shares: Floats, n_rounds: int) -> Floats:
         moved = np.maximum(sizes + gives * (last.slopes - slopes)[:, None], 0)
         slopes = _slopes(last.costs, moved.sum(axis=1))
     if n_rounds:
-        rates = (gives * (moved > 0)).sum(axis=1) * slopes > 2 * _MOST_RATE * moved.sum(axis=1)
-        slopes[rates] = np.inf
+        frail = (gives * (moved > 0)).sum(axis=1) * slopes > 2 * _MOST_RATE * moved.sum(axis=1)
+        if frail.sum() <= _FRAIL_SHARE * len(frail):
+            slopes[frail] = np.inf
     return slopes
 
 

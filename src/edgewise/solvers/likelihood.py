@@ -17,7 +17,7 @@ from edgewise.runtime.threads import for_each, spans
 from edgewise.runtime.typing import Bools, Floats, Ints
 from edgewise.solvers import likelihood_kernels as kernels
 from edgewise.solvers.inverse import invert
-from edgewise.solvers.likelihood_ascent import ASCENDING_SIZES, Ascent, is_dense
+from edgewise.solvers.likelihood_ascent import ASCENDING_SIZES, Ascent, is_dense, squared_degree
 from edgewise.solvers.likelihood_kernels import FORBIDDEN, GROUP, PairPenalty
 from edgewise.solvers.secant import Secant
 from edgewise.solvers.working_set import NoMinimum
@@ -26,11 +26,12 @@ from edgewise.solvers.working_set import NoMinimum
 _BATCH = 64
 _TURN_SECONDS = 0.3
 # Columns are solved to this share of the last sweep's breach.
-_COLUMN_SHARE = 0.005
+_COLUMN_SHARE = 0.004
 # A variable explained up to this share of its variance shows that the sweeps have run away.
 _RUNAWAY = 1e-13
-# Sweeps are extrapolated once one leaves this share of a breach that is already below the second.
-_SLOW, _SETTLED = 0.3, 0.5
+# Sweeps are extrapolated once the breach is below the first and one leaves the second share of it:
+# or the third, where they are dear. In a block larger than the last, a leap costs several sweeps.
+_SETTLED, _SLOW, _SLOW_IF_DEAR, _LARGEST_LEAP = 0.5, 0.3, 0.1, 800
 # The first certificate is tried once a sweep's breach is within this many times `tol`.
 _FIRST_TRY = 2.0
 _EPSILON, _TINY = float(np.finfo(float).eps), float(np.finfo(float).tiny)
@@ -47,7 +48,7 @@ class _Pace(NamedTuple):
 
 # Rough columns can leave W so far outside the dual ball that a later one has no minimum. That
 # takes very few samples; the block then starts again with care.
-_BRISK, _CAREFUL = _Pace(0.01, 100.0), _Pace(0.001, 0.0)
+_BRISK, _CAREFUL = _Pace(0.02, 150.0), _Pace(0.001, 0.0)
 
 
 class Precisions(NamedTuple):
@@ -188,8 +189,9 @@ class _Block:
         self.covariance, self.precision = np.zeros(self._sample.shape), np.zeros(self._sample.shape)
         self.log_determinants = np.full(len(sample), np.nan)
         self.violation, self.paid = np.inf, np.nan
-        # The certificate over an ascent's last move, which says when the next is worth trying.
-        self._amplification = 1.0
+        # The certificate over the last sweep's breach, and over an ascent's last move. They say
+        # when the next is worth trying.
+        self._lag, self._amplification = 0.1, 1.0
         # What an ascent added to its start, and the guess at that from the last alpha's.
         self._correction: Floats | None = None
         self._guess: Floats | None = None
@@ -225,8 +227,8 @@ class _Block:
             self._follow(earlier[0], share)
 
     def _follow(self, last: "_Block", share: float) -> None:
-        """Along a path, an ascent corrects its start much as the last one did."""
-        self._amplification, self._fall = last._amplification, -np.log(share)
+        """Along a path, a block behaves much as it did at the last alpha."""
+        self._lag, self._amplification, self._fall = last._lag, last._amplification, -np.log(share)
         if last._correction is not None and 0 < self._fall < 2 * last._fall:
             self._guess = last._correction * (share * self._fall / last._fall)
 
@@ -249,10 +251,10 @@ class _Block:
         """Sweep, or ascend once the graph is dense. Returns whether the certificate holds."""
         finest = _FINEST * self._variances.max() / self._unit
         patience = np.clip(_PATIENT_WORK / self.precision.size, _PATIENCE, 20 * _PATIENCE)
-        target, column_tol = _FIRST_TRY * tol, pace.roughest
+        target, column_tol = tol * min(_FIRST_TRY, 1.3 / self._lag), pace.roughest
         last, milestone, waited = np.inf, np.inf, 0
         may_ascend = pace is _BRISK and not self._penalty.fuse_diagonal
-        may_leap, secant = pace is _BRISK and len(self.nodes) < ASCENDING_SIZES.stop, None
+        may_leap, secant = pace is _BRISK and len(self.nodes) <= _LARGEST_LEAP, None
         while waited < (patience if column_tol > finest else _PATIENCE):
             if may_ascend and is_dense(self.precision, self._penalty.joint > 0):
                 may_ascend = False
@@ -263,17 +265,23 @@ class _Block:
                 break
             if breach <= target:
                 if self._certify(tol) <= tol:
+                    self._lag = float(np.clip(self.violation / breach, 0.1, 10))
                     return True
-                target = breach * max(0.7 * tol / self.violation, 1e-3)
+                target = breach * max(0.9 * tol / self.violation, 1e-3)
             if secant:
                 secant.leap()
-            elif may_leap and _SLOW * last < breach < _SETTLED:
+            elif may_leap and breach < _SETTLED and self._is_slow(breach / last):
                 secant = Secant(self.covariance)
             # Rough columns are the usual reason for a sweep that gains nothing.
             column_tol = min(column_tol, _COLUMN_SHARE * breach) / (2 if breach > last else 1)
             column_tol, last = max(column_tol, finest), breach
             milestone, waited = (breach, 0) if breach < milestone / 2 else (milestone, waited + 1)
         return False
+
+    def _is_slow(self, rate: float) -> bool:
+        if rate > _SLOW or rate < _SLOW_IF_DEAR or not self._penalty.joint:
+            return rate > _SLOW
+        return squared_degree(self.precision, coupled=True) > 4 * len(self.nodes)
 
     def _ascend(self, tol: float) -> Generator[None, None, bool]:
         """Take gradient steps on the dual. Returns whether they reached the certificate."""
@@ -338,9 +346,11 @@ def _finish(jobs: list[Iterator[None]], n_threads: int) -> None:
 def _batches(roots: Ints, with_singles: bool) -> list[Ints]:
     """The sorted variables of each large block, and of batches of small ones; the largest first."""
     sizes = np.bincount(roots, minlength=len(roots))
+    nodes = np.flatnonzero(sizes[roots] > 1 - with_singles)
+    if len(nodes) <= max(_BATCH, sizes.max() + _BATCH // 4):
+        return [nodes] if len(nodes) else []
     small = np.where((sizes < _BATCH) & (sizes > 1 - with_singles), sizes, 0)
     labels = np.where(small, len(roots) + (np.cumsum(small) - 1) // _BATCH, np.arange(len(roots)))
-    nodes = np.flatnonzero(sizes[roots] > 1 - with_singles)
     nodes = nodes[np.argsort(labels[roots[nodes]], kind="stable")]
     batches = np.split(nodes, np.flatnonzero(np.diff(labels[roots[nodes]])) + 1)
     return sorted(filter(len, batches), key=len, reverse=True)

@@ -34,11 +34,14 @@ _ROUNDING = 1e-15
 def is_dense(precision: Floats, coupled: bool) -> bool:
     """Whether an ascent should be cheaper than sweeps, on a graph like this one."""
     p = precision.shape[1]
-    if p not in ASCENDING_SIZES:
-        return False
-    held = precision[:, :: -(-p // _SAMPLED_ROWS)] != 0
-    degrees = (held.any(axis=0) if coupled else held).sum(axis=-1)
-    return bool(np.mean(degrees**2) > _DENSE_SHARE * p * (p + _OVERHEAD))
+    enough = _DENSE_SHARE * p * (p + _OVERHEAD)
+    return p in ASCENDING_SIZES and squared_degree(precision, coupled) > enough
+
+
+def squared_degree(precision: Floats, coupled: bool) -> float:
+    """Its mean over some rows, which is what a sweep pays for. Coupled groups share neighbours."""
+    held = precision[:, :: -(-precision.shape[1] // _SAMPLED_ROWS)] != 0
+    return float(np.mean((held.any(axis=0) if coupled else held).sum(axis=-1) ** 2))
 
 
 class Ascent:

@@ -44,7 +44,7 @@ _INTAKE = 16
 _MOST_INTAKES = 50
 _MOST_PASSES = 200
 # Up to this many neighbours, so many passes are tried before the first Newton step.
-_SMALL, _PLAIN_PASSES = 16, 4
+_SMALL, _PLAIN_PASSES = 8, 4
 # A Newton step cuts the breach to this share at most: the zeros that it keeps may be wrong.
 _NEWTON_SHARE = 0.01
 _MOST_SHORTENINGS = 8
@@ -566,7 +566,7 @@ def _find_step(
     while rounds < 2 * size + 10:
         rounds += 1
         energy, breach = _precondition(newton, column.curvatures, width)
-        goal = goal or max(_NEWTON_SHARE**2 * breach, 4 * tol**2)
+        goal = goal or max(_NEWTON_SHARE**2 * breach, tol**2)
         if not (breach > goal and energy > 0):
             break
         kept, last, curvature = energy / last, energy, 0.0
