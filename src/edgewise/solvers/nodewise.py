@@ -64,13 +64,13 @@ class NodewiseLoss:
         self._residuals[:] = moments.rows
 
     def descend(self, blocks: Blocks, alpha: float, tol: float) -> Descent:
-        n_groups, p = self._moments.scales.shape
+        p = self._moments.n_variables
         design, before = self._design(blocks), blocks.coef.copy()
         schedule = _Schedule(np.zeros(p), np.full(len(before), -np.inf), np.zeros(len(before)))
         # A little inside the tolerance, so that the answer holds when rounded another way.
         problem = blocks, self._members, design, schedule, alpha, 0.9 * tol
 
-        order, cuts = self._independent_sets(blocks)
+        order, cuts = self._independent_sets(design.lookup)
 
         def settle(batch: slice) -> None:
             done, sweeps = batch.start, 0
@@ -80,8 +80,7 @@ class NodewiseLoss:
         n_sets = len(cuts) - 1
         for_each(settle, spans(n_sets, n_sets * _BATCH // len(order)), self._n_threads)
         before -= blocks.coef
-        drift = _node_sums(blocks.first, blocks.second, before, n_groups, p)
-        return Descent(max(schedule.breaches.max(), 0.0), drift)
+        return Descent(max(schedule.breaches.max(), 0.0), _drifts(design, before))
 
     def gradient(self, blocks: Blocks, stale: Bools) -> Gradient:
         moments, directed = self._moments, self._directed
@@ -98,18 +97,14 @@ class NodewiseLoss:
 
     def _design(self, blocks: Blocks) -> _Design:
         moments = self._moments
-        count = None if moments.has_gram else 0
-        lookup = Incidence.of(
-            blocks.first[:count], blocks.second[:count], moments.n_variables, self._directed
-        )
+        lookup = Incidence.of(blocks.first, blocks.second, moments.n_variables, self._directed)
         return _Design(moments.bounds, moments.rows, self._residuals, moments.gram, lookup)
 
-    def _independent_sets(self, blocks: Blocks) -> tuple[Ints, Ints]:
+    def _independent_sets(self, lookup: Incidence) -> tuple[Ints, Ints]:
         """An order of the blocks, and where to cut it into sets that share no regression."""
-        if not self._directed:
-            return np.arange(len(blocks.first)), np.array([0, len(blocks.first)])
-        lookup = Incidence.of(blocks.first, blocks.second, self._moments.n_variables, True)
-        return lookup.end >> 1, lookup.starts
+        if self._directed:
+            return lookup.end >> 1, lookup.starts
+        return np.arange(len(lookup.end) // 2), np.array([0, len(lookup.end) // 2])
 
 
 @kernel
@@ -127,7 +122,7 @@ def _settle(
     two_sided = len(gradient) > n_groups
     clocks, due, breaches = schedule
     moving, n_moving, countdown = np.empty(cuts[stop] - cuts[done], np.uint64), 0, 0
-    lookups = 4 * len(design.lookup.end) // len(clocks)
+    lookups = 4 * len(design.lookup.end) // len(clocks) if design.gram.size else 0
     visit_cost, work = 2 * design.bounds[-1] + n_groups * (100 + lookups), 0
     while done < stop and work < _WORK_PER_CALL:
         sweeps += 1
@@ -271,6 +266,32 @@ def _node_sums(first: Ints, second: Ints, coef: Floats, n_groups: int, n_nodes: 
 
 
 @kernel
+def _drifts(design: _Design, change: Floats) -> Floats:
+    """How far a change of the coefficients moves each regression's residuals, over all groups.
+
+    That bounds the change of its gradients, and is small where correlated neighbours trade places.
+    """
+    n_groups, lookup = len(design.bounds) - 1, design.lookup
+    drifts, moved = np.empty(len(design.rows)), np.zeros(design.bounds[-1])
+    for node in range(unsigned(len(design.rows))):
+        square = 0.0
+        for entry in range(lookup.starts[node], lookup.starts[np.int64(node) + 1]):
+            end, other = lookup.end[unsigned(entry)], unsigned(lookup.neighbor[unsigned(entry)])
+            for k in range(n_groups):
+                step = change[unsigned(end >> 1), unsigned((end & 1) * n_groups + k)]
+                if step:
+                    if design.gram.size:
+                        square += step * _fitted(design, change, k, node, other)
+                    for s in range(unsigned(design.bounds[k]), unsigned(design.bounds[k + 1])):
+                        moved[s] += step * design.rows[other, s]
+        for s in range(len(moved)):
+            square += moved[s] ** 2
+            moved[s] = 0.0
+        drifts[node] = np.sqrt(max(square, 0.0))
+    return drifts
+
+
+@kernel
 def _residual_variances(design: _Design, coef: Floats) -> Floats:
     n_groups, lookup, gram = len(design.bounds) - 1, design.lookup, design.gram
     variances = np.empty((n_groups, len(design.rows)))
@@ -282,7 +303,7 @@ def _residual_variances(design: _Design, coef: Floats) -> Floats:
             for entry in range(lookup.starts[node], lookup.starts[np.int64(node) + 1]):
                 end, other = lookup.end[entry], unsigned(lookup.neighbor[entry])
                 slope = coef[end >> 1, (end & 1) * n_groups + k]
-                if slope:
+                if slope and gram.size:
                     fitted = _fitted(design, coef, k, node, other)
                     total += slope * (fitted - 2 * gram[k, node, other])
             variances[k, node] = total
