@@ -6,16 +6,17 @@ import sys
 import threading
 import time
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numba
 import numpy as np
 import pytest
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import edgewise as ew
 from edgewise.runtime import jit
 from edgewise.runtime.tasks import resample
-from edgewise.runtime.threads import for_each
+from edgewise.runtime.threads import for_each, thread_count
 from edgewise.solvers import nodewise, nodewise_tiles, scan
 
 
@@ -52,12 +53,27 @@ def test_ctrl_c_stops_the_threads_from_taking_more_work():
     assert len(done) < 999_999
 
 
-def test_a_fit_restores_the_thread_settings():
+def test_fits_restore_the_thread_settings_even_side_by_side():
     data = ew.simulate.tree(30, 20)
     ew.Jewel(0.3).fit(data.X)
     before = threadpool_info()
-    ew.Jewel("cv", n_jobs=2).fit(data.X, data.y)
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda rule: ew.Jewel(rule, n_jobs=2).fit(data.X, data.y), ["cv", 0.3] * 3))
     assert threadpool_info() == before
+
+
+def test_blas_is_serial_in_every_working_thread():
+    ew.Jewel(0.3).fit(ew.simulate.tree(30, 20).X)
+    seen = []
+
+    def look(*_):
+        seen.append(thread_count(None))
+
+    with threadpool_limits(2):
+        for_each(look, range(4), 2)
+        list(resample(look, 4, rng=0, n_jobs=2, description=""))
+        assert seen == [1] * 8
+        assert thread_count(None) == 2
 
 
 def test_memory_does_not_grow_with_the_pairs():

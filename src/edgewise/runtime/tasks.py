@@ -47,22 +47,23 @@ def resample(
     shelf = shelf_for(kept_as) if kept_as else Shelf()
     done = {index for index in range(count) if shelf.get(index) is not None}
     jobs = [job for job in enumerate(generator(rng).spawn(count)) if job[0] not in done]
-    if client := active_client():
-        at_once = max(sum(client.nthreads().values()), 1)
-        fresh = run_on(client, _run, task, jobs)
-    else:
-        at_once = thread_count(n_jobs)
-        parallel = Parallel(at_once, prefer="threads", return_as="generator")
-        fresh = parallel(delayed(_run)(task, *job) for job in jobs)
-    if on_pace:
-        fresh = _paced(fresh, len(jobs), at_once, on_pace)
+    client = active_client()
+    at_once = max(sum(client.nthreads().values()), 1) if client else thread_count(n_jobs)
+    with serial_blas:
+        if client:
+            fresh = run_on(client, _run, task, jobs)
+        else:
+            parallel = Parallel(at_once, prefer="threads", return_as="generator")
+            fresh = parallel(delayed(_run)(task, *job) for job in jobs)
+        if on_pace:
+            fresh = _paced(fresh, len(jobs), at_once, on_pace)
 
-    for index in track(range(count), description, count):
-        outcome: Any = shelf.get(index) if index in done else next(fresh)
-        if index not in done:
-            shelf.put(outcome, index)
-        yield outcome
-    next(fresh, None)  # Lets the back end wind down.
+        for index in track(range(count), description, count):
+            outcome: Any = shelf.get(index) if index in done else next(fresh)
+            if index not in done:
+                shelf.put(outcome, index)
+            yield outcome
+        next(fresh, None)  # Lets the back end wind down.
 
 
 def _paced(

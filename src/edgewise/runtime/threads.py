@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ContextDecorator
+from contextlib import ContextDecorator, ExitStack
 from functools import cache
 from numbers import Integral
 from typing import Any, TypeVar
@@ -17,29 +17,29 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 
-class _SerialBlas(ContextDecorator):
-    """Holds BLAS to one thread while any caller is inside, and then restores the user's setting.
+class _SerialBlas(ContextDecorator, threading.local):
+    """Holds BLAS to one thread inside the block, and then restores the user's setting.
 
     Work is divided among our own threads in pieces of a fixed size, which keeps rounding, and so
-    the result, the same for any `n_jobs`.
+    the result, the same for any `n_jobs`. Every working thread must enter, since MKL's limit is
+    a thread's own. So must the thread that waits for them: OpenBLAS has one limit for the process,
+    which threadpoolctl lets only the first thread set.
     """
 
+    _lock = threading.RLock()
+
     def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._callers = 0
-        self._limit: Any = None
+        self._blocks: list[ExitStack] = []
 
     def __enter__(self) -> None:
+        self._blocks.append(block := ExitStack())
         with self._lock:
-            if self._callers == 0:
-                self._limit = _blas().limit(limits=1)
-            self._callers += 1
+            if thread_count(None) > 1:  # Or else another thread's limit would be restored.
+                block.enter_context(_blas().limit(limits=1))
 
     def __exit__(self, *exception: object) -> None:
         with self._lock:
-            self._callers -= 1
-            if self._callers == 0:
-                self._limit.restore_original_limits()
+            self._blocks.pop().close()
 
 
 serial_blas = _SerialBlas()
@@ -88,6 +88,7 @@ def share(
                 item = pending.pop()
             yield item
 
+    @serial_blas
     def work() -> Outcome:
         try:
             return worker(deal())
@@ -95,7 +96,7 @@ def share(
             with lock:
                 pending.clear()
 
-    with ThreadPoolExecutor(n_threads - 1) as pool:
+    with serial_blas, ThreadPoolExecutor(n_threads - 1) as pool:
         others = [pool.submit(work) for _ in range(n_threads - 1)]
         return [work(), *(other.result() for other in others)]
 
