@@ -10,7 +10,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.text import Annotation
 
 import edgewise as ew
-from edgewise.report import gallery
+from edgewise.report import gallery, views
 
 matplotlib.use("agg")
 
@@ -161,3 +161,10 @@ def test_a_differential_network_is_drawn_as_differences_without_its_estimator(pl
 def test_an_estimator_that_is_not_fitted_is_refused(draw):
     with pytest.raises(ew.EdgewiseError):
         getattr(ew.plot, draw)(ew.Jewel())
+
+
+def test_a_change_is_drawn_at_the_size_that_the_table_gives(planted):
+    result = ew.analyze(planted | {"few": planted["before"][:30] + planted["after"][:30]})
+    sizes = views.changes(result.estimates).sizes
+    assert sizes.any()
+    np.testing.assert_array_equal(sizes, result.edges["difference"].abs().fillna(0))

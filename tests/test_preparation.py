@@ -62,3 +62,8 @@ def test_every_form_of_table_gets_the_same_checks(planted):
         assert "labels are not variables: 'id'" in result.summary
     with pytest.raises(ew.EdgewiseError, match="fit_covariance"):
         ew.analyze({group: pd.DataFrame.corr(table) for group, table in planted.items()})
+
+
+def test_variables_that_no_group_can_use_count_for_no_pairs(planted):
+    tables = {group: table.assign(flat=1.0, empty=np.nan) for group, table in planted.items()}
+    assert ew.analyze(tables, n_shuffles=1).run["tally"]["pairs"] == 9 * 8 // 2

@@ -157,6 +157,19 @@ def test_a_file_cut_short_changes_no_value_but_its_last(name, data):
         assert np.count_nonzero((found.values != whole) & ~np.isnan(found.values)) <= 1
 
 
+@given(
+    st.sampled_from(["table.csv", "genes.tsv", "new.gct", "geo.txt"]),
+    st.sampled_from(FRAME.to_numpy().ravel().tolist()),
+    st.sampled_from([cell for cell in CELLS if cell != "\r"]),
+)
+def test_one_bad_cell_changes_no_other(name, value, cell):
+    text = re.sub(rf"(?<=[,\t]){re.escape(str(value))}\b", lambda _: cell, FILES[name], count=1)
+    with folder_of({name: text}) as folder, suppress(ew.EdgewiseError):
+        found = ew.read(folder / name)
+        assert (list(found.samples), list(found.variables)) == (list(FRAME.index), list(FRAME))
+        assert np.count_nonzero(found.values != FRAME.to_numpy()) <= 1
+
+
 @given(st.sampled_from(["sets.gmt", "edges.tsv", "edges.sif"]), st.data())
 def test_damaged_lists(name, data):
     with folder_of({name: data.draw(damaged(FILES[name]))}) as folder, suppress(ew.EdgewiseError):

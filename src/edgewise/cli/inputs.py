@@ -98,8 +98,9 @@ class Inputs:
             settings["edges"] = ew.read_edges(self.prior_edges)
         if self.pathway_prior or self.within_pathways:
             settings["pathways"] = self._pathways()
-            settings["pathway_weight"] = 0.5 if self.pathway_prior else 1.0
             settings["between_pathways"] = not self.within_pathways
+            if not self.pathway_prior:
+                settings["pathway_weight"] = 1.0
         return ew.Prior(**settings) if settings else None
 
     def _variables(self) -> list[str] | None:

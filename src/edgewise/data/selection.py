@@ -25,7 +25,6 @@ def in_groups(data: Dataset, groups: Sequence[str]) -> Dataset:
     return data.with_samples(keep)
 
 
-@np.errstate(over="ignore", invalid="ignore")
 def with_depth_panel(data: Dataset) -> Dataset:
     """Remember some of the more abundant counts, since a few selected genes cannot show depth."""
     totals = np.nan_to_num(np.asarray(data.values.sum(axis=0)))
@@ -50,7 +49,6 @@ def named_variables(data: Dataset, names: Sequence[str]) -> Dataset:
     return data.with_variables(keep).noting(f"{note}.")
 
 
-@np.errstate(over="ignore", invalid="ignore")  # What overflows is the largest.
 def most_variable(data: Dataset, count: int) -> Dataset:
     """The variables with the largest variance within groups, which is what a network explains."""
     if check_count("most_variable", count, 2) >= len(data.variables):

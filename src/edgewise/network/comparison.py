@@ -165,7 +165,7 @@ def count_pairs(one: Bools, other: Bools) -> int:
     ordered = 0
     for kind, size in zip(kinds.T, sizes, strict=True):
         in_one, in_other = np.split(kinds & kind[:, None], [len(one)])
-        ordered += size * (sizes[in_one.any(axis=0) & in_other.any(axis=0)].sum() - 1)
+        ordered += size * max(sizes[in_one.any(axis=0) & in_other.any(axis=0)].sum() - 1, 0)
     return int(ordered) // 2
 
 

@@ -69,7 +69,9 @@ def changes(estimates: Estimates) -> View:
     flipped = opposed & estimates.clear[rows, focus] & (before * after < 0)
     strokes = np.select([flipped, np.abs(after) > np.abs(before)], ["flipped", "gained"], "lost")
     strokes = np.where(estimates.differs, strokes, "unchanged")
-    sizes = np.where(estimates.differs, np.abs(after - before), 0)
+    # A test weighs the other groups by their size, and the figure must agree with its table.
+    change = estimates.edges["difference"].to_numpy() if estimates.tested else after - before
+    sizes = np.where(estimates.differs, np.abs(np.nan_to_num(change)), 0)
     against = "the others" if reference is None else groups[reference]
     kind = "Differences" if estimates.tested else "Untested differences"
     quantity = f"change in {_quantity(estimates)}"

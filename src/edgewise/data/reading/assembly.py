@@ -25,6 +25,8 @@ from edgewise.runtime.errors import EdgewiseError, check_choice, listing
 from edgewise.runtime.typing import Bools
 
 
+# Arithmetic here only judges the layout and ranks variables. An infinite cell is named later.
+@np.errstate(over="ignore", invalid="ignore")
 def read(
     tables: Any,
     *,

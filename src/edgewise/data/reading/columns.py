@@ -190,8 +190,7 @@ def _totals(body: Body, used: Bools) -> dict[int, str]:
     for row in np.flatnonzero(used)[:1:-1].tolist():
         named = SUMMARY.fullmatch(fold(names[row])) and names.count(names[row]) == 1
         given = np.flatnonzero(np.isfinite(values[row]) & (values[row] != 0))[-20:]
-        with np.errstate(over="ignore", invalid="ignore"):
-            sums = np.nansum(values[:row, given], axis=0)
+        sums = np.nansum(values[:row, given], axis=0)
         adds_up = len(given) > 2 and np.allclose(sums, values[row, given], rtol=1e-6, atol=0)
         if not named and not adds_up:
             break
