@@ -73,7 +73,7 @@ def test_certificate_is_the_true_breach(sizes, p, alpha, seed):
 @pytest.mark.parametrize("n", [20, 150, 320])
 def test_optimal_along_a_path_over_many_tiles(n):
     tables = correlated((n, n + 5), 700, seed=1)
-    tables[0][:, 5::7] = np.nan
+    tables[0][:, 5::2] = np.nan  # Enough to leave whole tiles empty.
     nodes = np.random.default_rng(0).uniform(0.8, 1.2, 700)
     path = ew.Jewel(prior=ew.Prior(node_weights=nodes), n_alphas=20, max_degree=4).path(tables)
     assert len(path) > 3

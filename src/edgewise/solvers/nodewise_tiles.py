@@ -33,25 +33,36 @@ def gradient_from_data(
     rows, columns = stale.nonzero()[0], np.arange(p)
     variables = moments.single_rows
     errors = variables if residuals is None else residuals.astype(np.float32)
+    measured, nearly_all = moments.measured, len(rows) > 0.7 * p
     if directed:
         errors = errors[rows]
-    elif len(rows) > 0.7 * p:  # Nearly every pair is touched; reordering would cost more.
+    elif nearly_all and measured.all():  # Reordering would cost more than it saves.
         rows = columns
     else:
-        columns = np.argsort(~stale, kind="stable")
+        # Variables that the same groups measure go together, so that whole tiles are zero.
+        columns = np.lexsort([*measured[moments.n_samples.argsort()], ~(stale | nearly_all)])
+        rows = columns if nearly_all else columns[: len(rows)]
         variables, errors = variables[columns], errors[columns]
+    in_rows, in_columns = measured[:, rows], measured[:, columns]
     one_sided = directed or residuals is None  # At zero both sides are the same.
 
     def fill(down: slice, across: slice, tile: Singles) -> None:
-        for k, group in enumerate(moments.columns):
-            np.matmul(errors[down, group], variables[across, group].T, out=tile[k])
+        live = in_rows[:, down].any(axis=1) & in_columns[:, across].any(axis=1)
+
+        def multiply(left: Singles, right: Singles, side: Singles) -> None:
+            for layer, group, wanted in zip(side, moments.columns, live, strict=True):
+                if wanted:
+                    np.matmul(left[down, group], right[across, group].T, out=layer)
+                else:
+                    layer.fill(0)
+
+        multiply(errors, variables, tile[:n_groups])
         if one_sided:
             return
         if down == across:
             _transpose(tile[:n_groups], tile[n_groups:], True)
-            return
-        for k, group in enumerate(moments.columns, start=n_groups):
-            np.matmul(variables[down, group], errors[across, group].T, out=tile[k])
+        else:
+            multiply(variables, errors, tile[n_groups:])
 
     return Gradient(fill, n_groups * (2 - one_sided), rows, columns, ROUNDING)
 
