@@ -47,14 +47,12 @@ def gradient_from_data(
     one_sided = directed or residuals is None  # At zero both sides are the same.
 
     def fill(down: slice, across: slice, tile: Singles) -> None:
-        live = in_rows[:, down].any(axis=1) & in_columns[:, across].any(axis=1)
-
         def multiply(left: Singles, right: Singles, side: Singles) -> None:
-            for layer, group, wanted in zip(side, moments.columns, live, strict=True):
-                if wanted:
-                    np.matmul(left[down, group], right[across, group].T, out=layer)
+            for k, group in enumerate(moments.columns):
+                if in_rows[k, down].any() and in_columns[k, across].any():
+                    np.matmul(left[down, group], right[across, group].T, out=side[k])
                 else:
-                    layer.fill(0)
+                    side[k] = 0
 
         multiply(errors, variables, tile[:n_groups])
         if one_sided:
