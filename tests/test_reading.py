@@ -101,6 +101,8 @@ def test_compression(write, suffix, module):
         (CLEAN.split("\n", 1)[1], "Add a header"),
         (",a,b,c\na,1,.5,.2\nb,.5,1,0\nc,.2,0,1\n", "fit_covariance"),
         ("", "is empty"),
+        (CLEAN.replace("\n", "\n,,,,,,\n", 1), "too many fields"),
+        ("#1.3\n1\t1\t0\t-1\nid\ts1\nRaf\t2\n", "must give its shape"),
     ],
 )
 def test_what_is_ambiguous_or_wrong_is_named(write, content, message):

@@ -82,6 +82,9 @@ class Parser:
             decimal=self.decimal, converters=dict.fromkeys(self.texts, tidy), low_memory=False,
             na_values=self.missing, keep_default_na=False,
         )  # fmt: skip
+        # Where the long row comes first, pandas shifts every column to make an index instead.
+        if not isinstance(frame.index, pd.RangeIndex):
+            raise pd.errors.ParserError("the first has too many fields")
         return Body.of(frame)
 
     def regular_rows(self) -> Body | None:

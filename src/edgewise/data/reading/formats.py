@@ -129,11 +129,11 @@ def _gct(text: Text, options: Options) -> Matrix:
         _, (_, shape), (line, header) = islice(rows, 3)
         # Version 1.2 has one column of descriptions, and no rows of them.
         n_rows, n_columns, n_labels, n_captions = [*map(int, " ".join(shape).split()), 1, 0][:4]
+        captions = list(islice(rows, n_captions))
     except ValueError:
         raise EdgewiseError(
             "Line 2 of a GCT file must give its shape, and line 3 its header."
         ) from None
-    captions = list(islice(rows, n_captions))
     skip = captions[-1][0] if captions else line
     table = parse_table(text, header, skip, options, [row for _, row in captions])
     matrix = split(table, options, 1 + n_labels)
