@@ -150,8 +150,10 @@ def require_room(n_groups: int, p: int, job: str) -> None:
 
 def precision_matrix(fit: Precisions, k: int) -> sparse.csr_array:
     held, nodes = fit.entries[:, k] != 0, np.arange(fit.diagonal.shape[1])
-    first, second = np.r_[fit.first[held], nodes], np.r_[fit.second[held], nodes]
-    return symmetric_matrix(first, second, np.r_[fit.entries[held, k], fit.diagonal[k]], len(nodes))
+    rows, columns = (np.concatenate([ends[held], nodes]) for ends in (fit.second, fit.first))
+    # From below the diagonal, each row's entries arrive in order and need no sorting.
+    entries = np.concatenate([fit.entries[held, k], fit.diagonal[k]])
+    return symmetric_matrix(rows, columns, entries, len(nodes))
 
 
 def _price(network: Network) -> float:

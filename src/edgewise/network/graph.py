@@ -130,7 +130,7 @@ class Network:
 
 
 def symmetric_matrix(first: Ints, second: Ints, values: Array, size: int) -> sparse.csr_array:
-    """The sparse symmetric matrix with `values` at (first, second), on or above the diagonal."""
+    """The sparse symmetric matrix with `values` at (first, second), each pair given once."""
     off = first != second
     rows, columns = np.concatenate([first, second[off]]), np.concatenate([second, first[off]])
     entries = np.concatenate([values, values[off]])

@@ -35,11 +35,18 @@ def invert(matrix: Floats, inverse: Floats, places: Ints) -> float:
     Entry (i, j) of the inverse is left at `inverse[places[i], places[j]]`.
     """
     inverse[:] = matrix
-    steps, core = _eliminate(inverse, places)
-    if not (steps.pivots > 0).all():
+    p, room = len(matrix), np.empty(matrix.size)
+    # A kernel that returned these would crash if Ctrl-C came while Numba wraps the tuple.
+    steps = _Elimination(
+        np.empty(p, np.int64), np.empty(p), np.zeros(p + 1, np.int64),
+        np.empty(p * _MANY + 1, np.int64), np.empty(p * _MANY),
+    )  # fmt: skip
+    done = _eliminate(inverse, places, steps, room)
+    pivots, core = steps.pivots[:done], room[: (p - done) ** 2].reshape(p - done, p - done)
+    if not (pivots > 0).all():
         return np.nan
-    log_determinant = np.log(steps.pivots).sum() + invert_dense(core, inverse)
-    _substitute(steps, places, inverse)
+    log_determinant = np.log(pivots).sum() + invert_dense(core, inverse)
+    _substitute(steps, done, places, inverse)
     return float(log_determinant)
 
 
@@ -64,12 +71,13 @@ def invert_dense(matrix: Floats, inverse: Floats) -> float:
 
 
 @kernel
-def _eliminate(matrix: Floats, places: Ints) -> tuple[_Elimination, Floats]:
-    """Eliminate in place, about in the order of least degree. Returns the steps and the core."""
-    p = len(matrix)
-    degrees, order, pivots = np.empty(p, np.int64), np.empty(p, np.int64), np.empty(p)
-    starts, neighbors = np.zeros(p + 1, np.int64), np.empty(p * _MANY + 1, np.int64)
-    slopes = np.empty(p * _MANY)
+def _eliminate(matrix: Floats, places: Ints, steps: _Elimination, core: Floats) -> int:
+    """Eliminate in place, about in the order of least degree, and count the steps.
+
+    What is left goes to the start of `core`, row after row.
+    """
+    p, (order, pivots, starts, neighbors, slopes) = len(matrix), steps
+    degrees = np.empty(p, np.int64)
     for j in range(p):
         degree = -1
         for i in range(p):
@@ -104,17 +112,16 @@ def _eliminate(matrix: Floats, places: Ints) -> tuple[_Elimination, Floats]:
         if places[j] < 0:
             order[done + size], places[j] = j, size
             size += 1
-    core = np.empty((size, size))
     for a in range(size):
         for b in range(size):
-            core[a, b] = matrix[order[done + a], unsigned(order[done + b])]
-    return _Elimination(order[:done], pivots[:done], starts, neighbors, slopes), core
+            core[unsigned(a * size + b)] = matrix[order[done + a], unsigned(order[done + b])]
+    return done
 
 
 @kernel
-def _substitute(steps: _Elimination, places: Ints, inverse: Floats) -> None:
+def _substitute(steps: _Elimination, n_steps: int, places: Ints, inverse: Floats) -> None:
     """A variable's covariances are its regression applied to those of its neighbours."""
-    for step in range(len(steps.order) - 1, -1, -1):
+    for step in range(n_steps - 1, -1, -1):
         place = places[steps.order[step]]
         row, variance = inverse[place], 1 / steps.pivots[step]
         for i in range(place):

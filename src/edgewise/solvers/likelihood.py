@@ -29,9 +29,11 @@ _TURN_SECONDS = 0.3
 _COLUMN_SHARE = 0.004
 # A variable explained up to this share of its variance shows that the sweeps have run away.
 _RUNAWAY = 1e-13
-# Sweeps are extrapolated once the breach is below the first and one leaves the second share of it:
-# or the third, where they are dear. In a block larger than the last, a leap costs several sweeps.
-_SETTLED, _SLOW, _SLOW_IF_DEAR, _LARGEST_LEAP = 0.5, 0.3, 0.1, 800
+# Sweeps are extrapolated once the breach is below the first and one leaves the second share of it,
+# or the third where they are dear.
+_SETTLED, _SLOW, _SLOW_IF_DEAR = 0.5, 0.3, 0.1
+# A leap can cost more than a cheap sweep, so it waits for this many, and spares larger blocks.
+_PLAIN_SWEEPS, _LARGEST_LEAP = 6, 800
 # The first certificate is tried once a sweep's breach is within this many times `tol`.
 _FIRST_TRY = 2.0
 _EPSILON, _TINY = float(np.finfo(float).eps), float(np.finfo(float).tiny)
@@ -252,7 +254,7 @@ class _Block:
         finest = _FINEST * self._variances.max() / self._unit
         patience = np.clip(_PATIENT_WORK / self.precision.size, _PATIENCE, 20 * _PATIENCE)
         target, column_tol = tol * min(_FIRST_TRY, 1.3 / self._lag), pace.roughest
-        last, milestone, waited = np.inf, np.inf, 0
+        last, milestone, waited, done = np.inf, np.inf, 0, 0
         may_ascend = pace is _BRISK and not self._penalty.fuse_diagonal
         may_leap, secant = pace is _BRISK and len(self.nodes) <= _LARGEST_LEAP, None
         while waited < (patience if column_tol > finest else _PATIENCE):
@@ -270,18 +272,19 @@ class _Block:
                 target = breach * max(0.9 * tol / self.violation, 1e-3)
             if secant:
                 secant.leap()
-            elif may_leap and breach < _SETTLED and self._is_slow(breach / last):
+            elif may_leap and breach < _SETTLED and self._is_slow(breach / last, done):
                 secant = Secant(self.covariance)
             # Rough columns are the usual reason for a sweep that gains nothing.
             column_tol = min(column_tol, _COLUMN_SHARE * breach) / (2 if breach > last else 1)
-            column_tol, last = max(column_tol, finest), breach
+            column_tol, last, done = max(column_tol, finest), breach, done + 1
             milestone, waited = (breach, 0) if breach < milestone / 2 else (milestone, waited + 1)
         return False
 
-    def _is_slow(self, rate: float) -> bool:
-        if rate > _SLOW or rate < _SLOW_IF_DEAR or not self._penalty.joint:
-            return rate > _SLOW
-        return squared_degree(self.precision, coupled=True) > 4 * len(self.nodes)
+    def _is_slow(self, rate: float, n_sweeps: int) -> bool:
+        if rate > _SLOW and n_sweeps >= _PLAIN_SWEEPS:
+            return True
+        may_be_dear = rate > _SLOW_IF_DEAR and self._penalty.joint > 0
+        return may_be_dear and squared_degree(self.precision, True) > 10 * len(self.nodes)
 
     def _ascend(self, tol: float) -> Generator[None, None, bool]:
         """Take gradient steps on the dual. Returns whether they reached the certificate."""

@@ -269,18 +269,18 @@ def shrink_pairs(pulls: Floats, penalty: PairPenalty, entries: Floats) -> None:
 
 
 @kernel
-def nonzero_pairs(precision: Floats) -> tuple[Ints, Ints]:
-    """The pairs first < second that some group holds."""
+def nonzero_pairs(precision: Floats) -> Ints:
+    """(2, pairs): the pairs first < second that some group holds."""
     n_groups, p, _ = precision.shape
     row, count = _new_row(n_groups, p), 0
-    first, second = np.empty((2, p * (p - 1) // 2), np.int64)
+    pairs = np.empty((2, p * (p - 1) // 2), np.int64)
     for j in range(p):
         fill(row.excess, 0.0, j)
         _add_sizes(precision, j, j, row.excess)
         for i in row.found[: _positives(row.excess, j, row.found)]:
-            first[count], second[count] = i, j
+            pairs[0, count], pairs[1, count] = i, j
             count += 1
-    return first[:count].copy(), second[:count].copy()
+    return pairs[:, :count]
 
 
 @inlined

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from edgewise.runtime.jit import kernel
 from edgewise.runtime.typing import Floats
 
 # A leap is at most this many times the last step.
@@ -12,17 +13,25 @@ class Secant:
     """Leaps along the line through the last two results, to where the update should be least."""
 
     def __init__(self, state: Floats) -> None:
-        self._state, self._start = state, state.copy()
-        self._last: tuple[Floats, Floats] | None = None
+        self._state, self._longest = state.reshape(-1), 0.0  # One result makes no line.
+        self._start, self._result = self._state.copy(), self._state.copy()
+        self._update = np.zeros(state.size)
 
     def leap(self) -> None:
         """Call this between updates."""
-        result, update = self._state.copy(), self._state - self._start
-        if self._last is not None:
-            back, change = self._last
-            change -= update
-            if square := np.vdot(change, change):
-                back -= result
-                back *= np.clip(np.vdot(update, change) / square, 0.0, _LONGEST)
-                self._state -= back
-        self._start[:], self._last = self._state, (result, update)
+        _leap(self._state, self._start, self._result, self._update, self._longest)
+        self._longest = _LONGEST
+
+
+@kernel
+def _leap(state: Floats, start: Floats, result: Floats, update: Floats, longest: float) -> None:
+    cross = square = 0.0
+    for i in range(len(state)):
+        new = state[i] - start[i]
+        change, update[i] = update[i] - new, new
+        cross, square = cross + new * change, square + change * change
+    length = min(max(cross / square, 0.0), longest) if square else 0.0
+    for i in range(len(state)):
+        reached = state[i]
+        state[i] = start[i] = reached + length * (reached - result[i])
+        result[i] = reached
