@@ -27,6 +27,8 @@ _BATCH = 64
 _TURN_SECONDS = 0.3
 # Columns are solved to this share of the last sweep's breach.
 _COLUMN_SHARE = 0.004
+# After a sweep with a breach above this, every Newton step is checked.
+_WILD = 20.0
 # A variable explained up to this share of its variance shows that the sweeps have run away.
 _RUNAWAY = 1e-13
 # Sweeps are extrapolated once the breach is below the first and one leaves the second share of it,
@@ -258,11 +260,14 @@ class _Block:
         may_ascend = pace is _BRISK and not self._penalty.fuse_diagonal
         may_leap, secant = pace is _BRISK and len(self.nodes) <= _LARGEST_LEAP, None
         while waited < (patience if column_tol > finest else _PATIENCE):
-            if may_ascend and is_dense(self.precision, self._penalty.joint > 0):
-                may_ascend = False
+            trusted = 0.0 if _WILD < last < np.inf else pace.trusted
+            breach = yield from self._sweep(column_tol, trusted, may_ascend)
+            if breach is None:
                 if (yield from self._ascend(tol)):
                     return True
-            breach = max((yield from self._sweep(column_tol, pace.trusted)), column_tol)
+                may_ascend = False
+                continue
+            breach = max(breach, column_tol)
             if not (np.einsum("kii->ki", self.precision) * self._variances).max() < 1 / _RUNAWAY:
                 break
             if breach <= target:
@@ -289,6 +294,7 @@ class _Block:
     def _ascend(self, tol: float) -> Generator[None, None, bool]:
         """Take gradient steps on the dual. Returns whether they reached the certificate."""
         ascent, start = Ascent(self._sample, self.covariance, self._penalty), self.covariance.copy()
+        move = np.nan
         for move in ascent.steps(self._guess):
             yield
             if move * self._amplification <= 0.7 * tol * self._unit:
@@ -298,15 +304,23 @@ class _Block:
                 if self.violation <= tol:
                     self._correction = self.covariance - start
                     return True
+        if np.isfinite(move):  # The sweeps go on from here.
+            ascent.store(self.covariance, self.precision)
         return False
 
-    def _sweep(self, tol: float, trusted: float) -> Generator[None, None, float]:
+    def _sweep(
+        self, tol: float, trusted: float, may_stop: bool
+    ) -> Generator[None, None, float | None]:
+        """Returns the breach; or, if it `may_stop`, None as soon as the graph proves dense."""
         penalty, n_groups, worst = self._penalty, len(self._sample), 0.0
         # Groups that nothing couples go one at a time, each over its own neighbours only.
         for groups in spans(n_groups, n_groups if penalty.joint else 1):
             own = penalty._replace(shares=penalty.shares[groups], measured=penalty.measured[groups])
             column = 0
             while column < len(self.nodes):
+                seen = self.precision[groups, : column or None]
+                if may_stop and is_dense(seen, penalty.joint > 0):
+                    return None
                 column, breach = kernels.sweep(
                     self._sample[groups], self._variances[groups], self.covariance[groups],
                     self.precision[groups], own, column, tol * self._unit,

@@ -32,8 +32,8 @@ _ROUNDING = 1e-15
 
 
 def is_dense(precision: Floats, coupled: bool) -> bool:
-    """Whether an ascent should be cheaper than sweeps, on a graph like this one."""
-    p = precision.shape[1]
+    """Whether an ascent should be cheaper than sweeps, on a graph with rows like these."""
+    p = precision.shape[2]
     enough = _DENSE_SHARE * p * (p + _OVERHEAD)
     return p in ASCENDING_SIZES and squared_degree(precision, coupled) > enough
 
@@ -69,12 +69,14 @@ class Ascent:
         else:
             value = self._dual(self._covariance, self._inverse)
         values, milestone, waited, turn = deque([value], _MEMORY), np.inf, 0, 0
-        while waited < _PATIENCE and np.isfinite(values[0]):
+        while np.isfinite(values[0]):
             pivots = np.einsum("kii->ki", self._inverse)
             self._scales = len(shares) / ((pivots.T / shares) @ pivots)
             move = self._project(self._inverse, self._length) / self._length
             yield move
             milestone, waited = (move, 0) if move < milestone / 2 else (milestone, waited + 1)
+            if waited >= _PATIENCE:
+                return
             value = self._dual(self._trial, inverse)
             if not value >= min(values) - _ROUNDING * inverse.size:
                 self._length *= _SHORTENING
