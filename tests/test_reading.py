@@ -74,8 +74,11 @@ SAVED = {
 }
 
 
+@pytest.mark.parametrize("fast_route", [True, False])
 @pytest.mark.parametrize("form", SAVED)
-def test_every_way_of_saving_gives_the_same_data(write, form):
+def test_every_way_of_saving_gives_the_same_data(write, form, fast_route, monkeypatch):
+    if not fast_route:
+        monkeypatch.setattr("edgewise.data.reading.body.Parser.regular_rows", lambda _: None)
     assert_clean(ew.read(write(SAVED[form]), group="group"))
 
 

@@ -10,17 +10,14 @@ from typing import Any, Literal
 
 import joblib
 import numpy as np
-import pandas as pd
 
 from edgewise import __version__
+from edgewise.analysis.design import with_design
 from edgewise.analysis.findings import in_words, tally
 from edgewise.analysis.forecast import forecaster
 from edgewise.analysis.preparation import prepare
 from edgewise.analysis.result import Result, describe
-from edgewise.analysis.tables import edge_table, node_table, pair_keys, significant
-from edgewise.data.conversion import as_dataset, named_tables
-from edgewise.data.covariates import column_names, sample_columns
-from edgewise.data.dataset import Dataset
+from edgewise.analysis.tables import edge_table, node_table, significant
 from edgewise.data.names import group_index
 from edgewise.estimators import Jewel, Prior
 from edgewise.estimators.prior import resolve
@@ -29,10 +26,10 @@ from edgewise.inference.links import find_links
 from edgewise.inference.neighbors import of_both_ends
 from edgewise.runtime.checkpoints import keeping
 from edgewise.runtime.cluster import using
-from edgewise.runtime.errors import EdgewiseError, check_choice, check_count, check_number
+from edgewise.runtime.errors import check_choice, check_count, check_number
 from edgewise.runtime.tasks import generator
 from edgewise.runtime.threads import serial_blas, thread_count
-from edgewise.runtime.typing import Ints, Seed
+from edgewise.runtime.typing import Seed
 
 
 def analyze(
@@ -98,67 +95,52 @@ def analyze(
     """
     n_shuffles = _check_settings(fdr, normal_scores, counts, factors, n_shuffles)
     n_threads, (for_draws, for_shuffles) = thread_count(n_jobs), generator(rng).spawn(2)
-    n_rows = sum(getattr(table, "shape", [0])[0] for table in (named_tables(X) or {0: X}).values())
-    named = [
-        name for given in (covariates, pairs, clusters) for name in column_names(given, n_rows)
-    ]
-    data = as_dataset(X, y, keep=() if isinstance(X, np.ndarray) else named)
+    data, design = with_design(X, y, covariates, pairs, clusters)
     baseline = None if reference is None else group_index(reference, data.groups)
-    known = sample_columns(covariates, data, "covariates")
-    subjects, sites = (
-        _labels(*given, data) for given in [(pairs, "pairs"), (clusters, "clusters")]
-    )
-    adjusted_for = list(known)
-    if sites is not None:
-        known.insert(known.shape[1], "clusters", pd.Categorical(sites), allow_duplicates=True)
-    data = _noting_design(data, subjects, sites)
     jewel = Jewel(hub_weights=True, heterogeneity=heterogeneity, prior=prior, n_jobs=n_threads)
 
     with serial_blas, using(scheduler), ExitStack() as stack:
         if checkpoints is not None:
             identity = (
-                __version__, data.values, data.members, data.variables, data.depth_panel, known,
-                subjects, prior, heterogeneity, normal_scores, counts, factors, for_draws,
-                for_shuffles,
+                __version__, data.values, data.members, data.variables, data.depth_panel, design,
+                prior, heterogeneity, normal_scores, counts, factors, for_draws, for_shuffles,
             )  # fmt: skip
             stack.enter_context(keeping(Path(checkpoints), joblib.hash(identity)))
         study = prepare(
-            data, known, ranked=normal_scores, counts=counts, factors=factors, rng=for_draws,
-            n_threads=n_threads,
+            data, design.known_causes, ranked=normal_scores, counts=counts, factors=factors,
+            rng=for_draws, n_threads=n_threads,
         )  # fmt: skip
         if prior is not None:
             study = replace(study, allowed=resolve(prior, data.variables).allowed_or_not())
-        strata = sites if subjects is None else subjects
         differences = find_differences(
-            study, strata, n_shuffles=n_shuffles, rng=for_shuffles, on_pace=forecaster(study)
-        )
-        fit, p = jewel.fit_summary(study.summary).network_, len(data.variables)
+            study, design.strata, n_shuffles=n_shuffles, rng=for_shuffles,
+            on_pace=forecaster(study),
+        )  # fmt: skip
+        fit = jewel.fit_summary(study.summary).network_
         graph = study.with_closest(fit)
-        keys = np.union1d(pair_keys(graph, p), pair_keys(differences or fit, p))
-        first, second = np.divmod(keys, p)
-        links = find_links(study, first, second, graph, subjects)
+        keys = np.union1d(graph.pair_keys, (differences or fit).pair_keys)
+        first, second = np.divmod(keys, len(data.variables))
+        links = find_links(study, first, second, graph, design.subjects)
         correlations = study.correlations(first, second, of_both_ends(graph, first, second))
         edges = edge_table(keys, fit, correlations, links, differences, baseline, fdr)
         if prior is not None:
             plain = replace(jewel, prior=None).fit_summary(study.summary).network_
-            edges["from_prior"] = edges["selected"] & ~np.isin(keys, pair_keys(plain, p))
+            edges["from_prior"] = edges["selected"] & ~np.isin(keys, plain.pair_keys)
 
     edges = edges[edges["selected"] | significant(edges, fdr)]
     edges = edges.sort_values(["p_value", "p_difference"], kind="stable", ignore_index=True)
     nodes = node_table(data.variables, edges, differences, fdr)
-    figures = tally(edges, links, differences, study.summary.moments.n_samples, fdr)
+    totals = tally(edges, links, differences, study.summary.moments.n_samples, fdr)
     settings = {
         "fdr": fdr, "reference": None if baseline is None else data.groups[baseline],
-        "covariates": adjusted_for,
-        "pairs": pairs is not None, "clusters": clusters is not None, "prior": prior is not None,
+        "covariates": list(design.covariates), "pairs": design.subjects is not None,
+        "clusters": design.clusters is not None, "prior": prior is not None,
         "heterogeneity": heterogeneity, "normal_scores": normal_scores, "counts": counts,
         "factors": factors, "n_shuffles": n_shuffles, "seed": rng,
     }  # fmt: skip
-    words = in_words(figures, nodes, len(data.groups), fdr, n_shuffles)
+    words = in_words(totals, nodes, len(data.groups), fdr, n_shuffles)
     words += filter(None, [jewel.stop_reason_])
-    run = describe(
-        replace(data, notes=study.data.notes), "analyze", settings, jewel, words, figures
-    )
+    run = describe(replace(data, notes=study.data.notes), "analyze", settings, jewel, words, totals)
     return Result.of_tables(edges, nodes, run, fit)
 
 
@@ -174,33 +156,3 @@ def _check_settings(
     if n_shuffles is None:
         return min(max(math.ceil(3 / fdr - 1e-9) - 1, 29), 999)
     return check_count("n_shuffles", n_shuffles, 1)
-
-
-def _labels(given: Any, setting: str, data: Dataset) -> Ints | None:
-    table = sample_columns(given, data, setting)
-    if table.shape[1] > 1:
-        raise EdgewiseError(f"{setting} must be one label for each sample; got {table.shape[1]}.")
-    return None if given is None else pd.factorize(table.iloc[:, 0])[0].astype(np.int64)
-
-
-def _noting_design(data: Dataset, subjects: Ints | None, sites: Ints | None) -> Dataset:
-    if subjects is not None:
-        n_groups = np.bincount(np.concatenate([np.unique(subjects[rows]) for rows in data.members]))
-        if n_groups.max() < 2:
-            raise EdgewiseError(
-                "No label in `pairs` occurs in more than one group. Give a subject's samples the "
-                "same label; for samples that belong together within a group, use `clusters`."
-            )
-        if any(len(np.unique(subjects[rows])) < len(rows) for rows in data.members):
-            raise EdgewiseError(
-                "A label in `pairs` occurs more than once in a group, and such repeats are not "
-                "independent. Average them, or give the subjects as `clusters`."
-            )
-        n_paired = np.count_nonzero(n_groups > 1)
-        return data.noting(f"{n_paired:,} subjects are paired, and shuffles stay within them.")
-    if sites is not None and len(data.groups) > 1:
-        return data.noting(
-            f"Shuffles stay within each of the {sites.max() + 1:,} clusters, or move it whole if "
-            "it lies in one group."
-        )
-    return data

@@ -11,10 +11,6 @@ from edgewise.runtime.typing import Bools, Floats, Ints
 from edgewise.solvers.partial import PartialCorrelations
 
 
-def pair_keys(pairs: Network | DifferenceTests, p: int) -> Ints:
-    return pairs.first * p + pairs.second
-
-
 def edge_table(
     keys: Ints, fit: Network, correlations: PartialCorrelations, links: LinkTests,
     differences: DifferenceTests | None, reference: int | None, fdr: float,
@@ -31,7 +27,7 @@ def edge_table(
     compared = usable.sum(axis=1) >= 2
     p_difference, q_difference = np.ones((2, len(keys)))
     if differences is not None:
-        places = keys.searchsorted(pair_keys(differences, p))
+        places = keys.searchsorted(differences.pair_keys)
         p_difference[places] = differences.pairs.p_values
         q_difference[places] = differences.pairs.q_values
     p_difference[~compared] = q_difference[~compared] = np.nan
@@ -47,7 +43,7 @@ def edge_table(
     return pd.DataFrame(
         columns
         | {
-            "selected": np.isin(keys, pair_keys(fit, p)),
+            "selected": np.isin(keys, fit.pair_keys),
             "p_value": links.p_values,
             "q_value": links.q_values,
             "p_difference": p_difference,

@@ -33,8 +33,7 @@ class Calibrated(NamedTuple):
 
 
 class DifferenceTests(NamedTuple):
-    first: Ints
-    second: Ints
+    pair_keys: Ints  #: first * p + second, as a network's
     pairs: Calibrated
     variables: Calibrated  #: of all p variables, with NaN for those that cannot be compared
     overall_p_value: float
@@ -93,7 +92,7 @@ def find_differences(
     )
     places = comparable.nonzero()[0]
     return DifferenceTests(
-        places[observed.first], places[observed.second],
+        places[observed.first] * len(comparable) + places[observed.second],
         _calibrate(observed.pairs, pairs, sum(sizes), n_shuffles, scale), Calibrated(*by_variable),
         (1 + as_large) / (1 + n_shuffles),
     )  # fmt: skip

@@ -1,0 +1,81 @@
+"""What is known of the samples besides their groups."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from edgewise.data.conversion import as_dataset, named_tables
+from edgewise.data.covariates import column_names, sample_columns
+from edgewise.data.dataset import Dataset
+from edgewise.runtime.errors import EdgewiseError
+from edgewise.runtime.typing import Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """The covariates of each sample, and the numbers of its subject and of its cluster."""
+
+    covariates: pd.DataFrame
+    subjects: Ints | None
+    clusters: Ints | None
+
+    @property
+    def known_causes(self) -> pd.DataFrame:
+        """All whose effects are to be removed."""
+        if self.clusters is None:
+            return self.covariates
+        clusters = pd.Series(self.clusters, dtype="category", name="clusters")
+        return pd.concat([self.covariates, clusters], axis=1)
+
+    @property
+    def strata(self) -> Ints | None:
+        """What shuffles must respect."""
+        return self.clusters if self.subjects is None else self.subjects
+
+
+def with_design(
+    X: Any, y: Any, covariates: Any, pairs: Any, clusters: Any
+) -> tuple[Dataset, Design]:
+    """The data and their design, whose parts may be values or the names of columns of `X`."""
+    n_rows = sum(getattr(table, "shape", [0])[0] for table in (named_tables(X) or {0: X}).values())
+    named = [name for part in (covariates, pairs, clusters) for name in column_names(part, n_rows)]
+    data = as_dataset(X, y, keep=() if isinstance(X, np.ndarray) else named)
+    design = Design(
+        sample_columns(covariates, data, "covariates"),
+        _numbered(pairs, "pairs", data),
+        _numbered(clusters, "clusters", data),
+    )
+    if design.subjects is not None:
+        n_paired = _count_paired(design.subjects, data.members)
+        data = data.noting(f"{n_paired:,} subjects are paired, and shuffles stay within them.")
+    elif design.clusters is not None and len(data.groups) > 1:
+        data = data.noting(
+            f"Shuffles stay within each of the {design.clusters.max() + 1:,} clusters, or move it "
+            "whole if it lies in one group."
+        )
+    return data, design
+
+
+def _numbered(given: Any, setting: str, data: Dataset) -> Ints | None:
+    table = sample_columns(given, data, setting)
+    if table.shape[1] > 1:
+        raise EdgewiseError(f"{setting} must be one label for each sample; got {table.shape[1]}.")
+    return pd.factorize(table.iloc[:, 0])[0].astype(np.int64) if table.shape[1] else None
+
+
+def _count_paired(subjects: Ints, members: list[Ints]) -> int:
+    by_group = [np.unique(subjects[rows]) for rows in members]
+    n_paired = np.count_nonzero(np.bincount(np.concatenate(by_group)) > 1)
+    if not n_paired:
+        raise EdgewiseError(
+            "No label in `pairs` occurs in more than one group. Give a subject's samples the "
+            "same label; for samples that belong together within a group, use `clusters`."
+        )
+    if sum(map(len, by_group)) < sum(map(len, members)):
+        raise EdgewiseError(
+            "A label in `pairs` occurs more than once in a group, and such repeats are not "
+            "independent. Average them, or give the subjects as `clusters`."
+        )
+    return int(n_paired)
