@@ -378,7 +378,7 @@ def test_too_many_variables_or_matrices_are_refused(monkeypatch):
         ew.GraphicalLasso().fit_covariance([np.eye(3), np.eye(3)], 20)
     monkeypatch.setattr(limits, "available_bytes", lambda: 0)
     with pytest.raises(ew.EdgewiseError, match="GB of memory"):
-        ew.GraphicalLasso().fit(correlated([9], 400, seed=0))
+        ew.GraphicalLasso().fit(correlated([9], 1100, seed=0))
     monkeypatch.setattr(summaries, "DENSE_LIMIT", 3)
     with pytest.raises(ew.EdgewiseError, match="at most 3 variables"):
         ew.GraphicalLasso().fit(correlated([9], 4, seed=0))

@@ -40,6 +40,8 @@ _SEARCH_TOL = 0.02
 _FALSE_SHARE, _HALF_RANK = 0.4, 8
 # Weights are looked up for this many variables at a time.
 _ROWS = 256
+# A fit this small can take milliseconds, beside which asking for the free memory is slow.
+_SMALL_BYTES = 1e8
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,7 +147,8 @@ class LikelihoodModel(Model):
 
 def require_room(n_groups: int, p: int, job: str) -> None:
     require_dense_size(p, job)
-    require_memory(peak_bytes(n_groups, p), job, "Take fewer variables, or use Jewel.")
+    if (needed := peak_bytes(n_groups, p)) > _SMALL_BYTES:
+        require_memory(needed, job, "Take fewer variables, or use Jewel.")
 
 
 def precision_matrix(fit: Precisions, k: int) -> sparse.csr_array:

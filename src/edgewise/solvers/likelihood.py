@@ -29,6 +29,8 @@ _TURN_SECONDS = 0.3
 _COLUMN_SHARE = 0.004
 # After a sweep with a breach above this, every Newton step is checked.
 _WILD = 20.0
+# Below this degree, fine columns cost no more than rough ones and can save a sweep.
+_LIGHT_DEGREE = 16
 # A variable explained up to this share of its variance shows that the sweeps have run away.
 _RUNAWAY = 1e-13
 # Sweeps are extrapolated once the breach is below the first and one leaves the second share of it,
@@ -260,6 +262,8 @@ class _Block:
         may_ascend = pace is _BRISK and not self._penalty.fuse_diagonal
         may_leap, secant = pace is _BRISK and len(self.nodes) <= _LARGEST_LEAP, None
         while waited < (patience if column_tol > finest else _PATIENCE):
+            if done < 2 and self._is_light(done):
+                column_tol = min(column_tol, _CAREFUL.roughest)
             trusted = 0.0 if _WILD < last < np.inf else pace.trusted
             breach = yield from self._sweep(column_tol, trusted, may_ascend)
             if breach is None:
@@ -284,6 +288,11 @@ class _Block:
             column_tol, last, done = max(column_tol, finest), breach, done + 1
             milestone, waited = (breach, 0) if breach < milestone / 2 else (milestone, waited + 1)
         return False
+
+    def _is_light(self, n_sweeps: int) -> bool:
+        """Whether the graph is known, and so sparse that rough columns would save nothing."""
+        degree = np.sqrt(squared_degree(self.precision, self._penalty.joint > 0))
+        return degree < _LIGHT_DEGREE and (n_sweeps > 0 or degree > 1)
 
     def _is_slow(self, rate: float, n_sweeps: int) -> bool:
         if rate > _SLOW and n_sweeps >= _PLAIN_SWEEPS:
