@@ -26,7 +26,7 @@ from edgewise.solvers.working_set import NoMinimum
 _BATCH = 64
 _TURN_SECONDS = 0.3
 # Columns are solved to this share of the last sweep's breach.
-_COLUMN_SHARE = 0.004
+_COLUMN_SHARE = 0.006
 # After a sweep with a breach above this, every Newton step is checked.
 _WILD = 20.0
 # Below this degree, fine columns cost no more than rough ones and can save a sweep.
@@ -54,7 +54,7 @@ class _Pace(NamedTuple):
 
 # Rough columns can leave W so far outside the dual ball that a later one has no minimum. That
 # takes very few samples; the block then starts again with care.
-_BRISK, _CAREFUL = _Pace(0.02, 150.0), _Pace(0.001, 0.0)
+_BRISK, _CAREFUL = _Pace(0.04, 150.0), _Pace(0.001, 0.0)
 
 
 class Precisions(NamedTuple):
