@@ -37,7 +37,7 @@ def require_room(data: Dataset, n_threads: int) -> None:
 def forecaster(study: Study) -> Callable[[float], None]:
     """Time the screening fit. Returns what logs a forecast, given the seconds left in shuffles."""
     data, pilot = study.data, study.comparable
-    pilot.summary  # noqa: B018 (Made off the clock, as the later fits share it.)
+    pilot.statistics  # noqa: B018 (Made off the clock, as the later fits share it.)
     screening = running_time(lambda: pilot.screen)
     fitting = _FIT_COST * screening * (len(data.variables) / len(pilot.data.variables)) ** 2
     gigabytes = (_BASE_BYTES + data.values.nbytes + working_bytes(data, study.n_threads)) / 1e9

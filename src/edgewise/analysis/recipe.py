@@ -116,7 +116,7 @@ def analyze(
             study, design.strata, n_shuffles=n_shuffles, rng=for_shuffles,
             on_pace=forecaster(study),
         )  # fmt: skip
-        fit = jewel.fit_summary(study.summary).network_
+        fit = jewel.fit_statistics(study.statistics).network_
         graph = study.with_closest(fit)
         keys = np.union1d(graph.pair_keys, (differences or fit).pair_keys)
         first, second = np.divmod(keys, len(data.variables))
@@ -124,13 +124,13 @@ def analyze(
         correlations = study.correlations(first, second, of_both_ends(graph, first, second))
         edges = edge_table(keys, fit, correlations, links, differences, baseline, fdr)
         if prior is not None:
-            plain = replace(jewel, prior=None).fit_summary(study.summary).network_
+            plain = replace(jewel, prior=None).fit_statistics(study.statistics).network_
             edges["from_prior"] = edges["selected"] & ~np.isin(keys, plain.pair_keys)
 
     edges = edges[edges["selected"] | significant(edges, fdr)]
     edges = edges.sort_values(["p_value", "p_difference"], kind="stable", ignore_index=True)
     nodes = node_table(data.variables, edges, differences, fdr)
-    totals = tally(edges, links, differences, study.summary.moments.n_samples, fdr)
+    totals = tally(edges, links, differences, study.statistics.moments.n_samples, fdr)
     settings = {
         "fdr": fdr, "reference": None if baseline is None else data.groups[baseline],
         "covariates": list(design.covariates), "pairs": design.subjects is not None,

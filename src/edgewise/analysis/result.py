@@ -144,6 +144,7 @@ def describe(
             "fit": {
                 "alpha": fitted.alpha_,
                 "alpha_rule": fitted.alpha if isinstance(fitted.alpha, str) else "given",
+                "alpha_choice": fitted.describe_alpha(),
                 "path": None if fitted.criteria_ is None else fitted.criteria_.to_dict("list"),
                 "objective": fitted.objective_,
                 "kkt_violation": fitted.kkt_violation_,

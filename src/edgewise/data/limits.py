@@ -9,7 +9,10 @@ from edgewise.runtime.errors import EdgewiseError
 #: A container's own limit, under cgroups 2 and 1. psutil sees only the whole machine.
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 #: Below this, asking the system costs more than it can save.
-_TRIVIAL_BYTES = 10_000_000
+_TRIVIAL_BYTES = 100_000_000
+
+#: The most variables for methods that hold p x p matrices by nature.
+DENSE_LIMIT = 10_000
 
 
 def available_bytes() -> int:
@@ -33,3 +36,11 @@ def require_room_for_table(n_samples: int, n_variables: int) -> None:
         f"A table of {n_samples:,} samples by {n_variables:,} variables",
         "Take fewer with --most-variable, --variables or --groups (options of `edgewise.read`).",
     )
+
+
+def require_dense_size(n_variables: int, method: str) -> None:
+    if n_variables > DENSE_LIMIT:
+        raise EdgewiseError(
+            f"{method} holds p x p matrices and takes at most {DENSE_LIMIT:,} variables; there are "
+            f"{n_variables:,}. Use fewer."
+        )

@@ -15,9 +15,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from edgewise.data.conversion import as_dataset
 from edgewise.data.dataset import Dataset
 from edgewise.data.ranks import RankCorrelation, ScoreMethod, normal_scores
-from edgewise.data.summaries import LEAST_SAMPLES, Summary
+from edgewise.data.statistics import Statistics, complete_samples
 from edgewise.estimators.model import Model, NoMinimumError, Origin, Solution
-from edgewise.estimators.path import INFORMATION_CRITERIA, Path, Walk, information
+from edgewise.estimators.path import CRITERION_NAMES, INFORMATION_CRITERIA, Path, Walk, information
 from edgewise.estimators.prior import Prior
 from edgewise.estimators.resampling import STARS_LIMIT, cross_validate, instability
 from edgewise.network import Network
@@ -25,7 +25,7 @@ from edgewise.runtime.errors import EdgewiseError, check_choice, check_count, ch
 from edgewise.runtime.threads import serial_blas, thread_count
 from edgewise.runtime.typing import Seed
 
-_RULES = ("auto", *INFORMATION_CRITERIA, "cv", "stars")
+_RULES = ("auto", *CRITERION_NAMES)
 _SCORES, _RANK_CORRELATIONS = get_args(ScoreMethod), get_args(RankCorrelation)
 
 
@@ -96,19 +96,19 @@ class NetworkEstimator(BaseEstimator, ABC):
         n_threads = self._check_settings()
         data = self._checked(X, y)
         with serial_blas:
-            return self._fit(self._summarize(data, n_threads), data, n_threads)
+            return self._fit(self._statistics(data, n_threads), data, n_threads)
 
     def fit_covariance(self, covariances: Any, n_samples: Any) -> Self:
         """Fit a covariance matrix (divisor n), or a list or dict of them, with the sample sizes."""
-        return self.fit_summary(Summary.from_covariances(covariances, n_samples))
+        return self.fit_statistics(Statistics.from_covariances(covariances, n_samples))
 
-    def fit_summary(self, summary: Summary) -> Self:
+    def fit_statistics(self, statistics: Statistics) -> Self:
         """Fit moments that are already computed and checked."""
         n_threads = self._check_settings()
         if self.nonparanormal is not None:
             raise EdgewiseError("nonparanormal needs the samples, to rank them. Use `fit`.")
         with serial_blas:
-            return self._fit(summary, None, n_threads)
+            return self._fit(statistics, None, n_threads)
 
     def path(self, X: Any, y: Any = None, alphas: Any = None) -> Path[Self]:
         """Fit from the largest alpha down, each fit starting from the last.
@@ -122,7 +122,7 @@ class NetworkEstimator(BaseEstimator, ABC):
             check_count("The number of alphas", len(alphas), 1)
         data = self._checked(X, y)
         with serial_blas:
-            model = self._model(self._summarize(data, n_threads), n_threads)
+            model = self._model(self._statistics(data, n_threads), n_threads)
             if alphas is None:
                 walk = Walk(model, self._density_cap(model)).extend(self.n_alphas)
             else:
@@ -135,8 +135,17 @@ class NetworkEstimator(BaseEstimator, ABC):
     def score(self, X: Any, y: Any = None) -> float:
         """Minus the loss on new samples, standardised as the training samples were."""
         origin = self._fitted().origin
-        data = self._prepared(as_dataset(X, y))
-        return -self._fitted().held_out_loss(self._aligned(data, origin))
+        data = as_dataset(X, y)
+        data.require_finite(allow_missing=False)
+        return -self._fitted().held_out_loss(self._aligned(self._prepared(data), origin))
+
+    def describe_alpha(self) -> str:
+        """How alpha is chosen, in words that follow "alpha was" in a paper."""
+        if not isinstance(self.alpha, str):
+            return "fixed in advance"
+        if self.alpha == "auto":
+            return self._describe_auto()
+        return f"chosen along a path by {CRITERION_NAMES[self.alpha]}"
 
     @property
     def network_(self) -> Network:
@@ -148,12 +157,15 @@ class NetworkEstimator(BaseEstimator, ABC):
         return tags
 
     @abstractmethod
-    def _model(self, summary: Summary, n_threads: int) -> Model:
+    def _model(self, statistics: Statistics, n_threads: int) -> Model:
         """The problem that these settings pose on these data."""
 
     @abstractmethod
     def _auto(self, model: Any, data: Dataset | None, n_threads: int) -> Solution:
         """The solution for ``alpha="auto"``."""
+
+    @abstractmethod
+    def _describe_auto(self) -> str: ...
 
     def _check_settings(self) -> int:
         """Refuse bad settings, and return the number of threads."""
@@ -171,28 +183,25 @@ class NetworkEstimator(BaseEstimator, ABC):
         return thread_count(self.n_jobs)
 
     def _checked(self, X: Any, y: Any) -> Dataset:
-        data = as_dataset(X, y)
-        data.require_size(LEAST_SAMPLES, "a correlation")
-        return self._prepared(data)
+        return self._prepared(complete_samples(X, y))
 
     def _prepared(self, data: Dataset) -> Dataset:
-        data.require_finite(allow_missing=False)
         if self.nonparanormal is None:
             return data
         # Scores keep the ranks, and put held-out samples on the scale of rank correlations.
         method: ScoreMethod = "truncation" if self.nonparanormal == "truncation" else "shrinkage"
         return normal_scores(data, method, thread_count(self.n_jobs))
 
-    def _summarize(self, data: Dataset, n_threads: int) -> Summary:
+    def _statistics(self, data: Dataset, n_threads: int) -> Statistics:
         if self.nonparanormal == "spearman" or self.nonparanormal == "kendall":
-            return Summary.from_ranks(data, self.nonparanormal)
-        return Summary.of(data, n_threads)
+            return Statistics.from_ranks(data, self.nonparanormal)
+        return Statistics.of(data, n_threads)
 
     def _density_cap(self, model: Model) -> float:
         return self.max_degree or model.origin.n_samples.min() / 2
 
-    def _fit(self, summary: Summary, data: Dataset | None, n_threads: int) -> Self:
-        model = self._model(summary, n_threads)
+    def _fit(self, statistics: Statistics, data: Dataset | None, n_threads: int) -> Self:
+        model = self._model(statistics, n_threads)
         criteria = None
         if not isinstance(self.alpha, str):
             solution = model.solve(float(self.alpha))
@@ -228,7 +237,7 @@ class NetworkEstimator(BaseEstimator, ABC):
 
     def _serial_model(self, data: Dataset) -> Model:
         """The model of one resample, which runs beside others."""
-        return self._model(self._summarize(data, 1), 1)
+        return self._model(self._statistics(data, 1), 1)
 
     def _as_path(self, walk: Walk) -> Path[Self]:
         return Path(walk.solutions, copy.copy(self)._holding, self.gamma, walk.stop_reason)

@@ -7,9 +7,8 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 
-from edgewise.data.conversion import as_dataset
 from edgewise.data.dataset import SINGLE_GROUP, Dataset
-from edgewise.data.summaries import LEAST_SAMPLES
+from edgewise.data.statistics import complete_samples
 from edgewise.estimators.base import NetworkEstimator
 from edgewise.network import Network
 from edgewise.runtime.errors import EdgewiseError, check_count
@@ -51,10 +50,7 @@ class _Baseline(BaseEstimator, ABC):
                 "estimator must be one of edgewise's, such as GraphicalLasso(); "
                 f"got {self.estimator!r}."
             )
-        data = as_dataset(X, y)
-        data.require_size(LEAST_SAMPLES, "a correlation")
-        data.require_finite(allow_missing=False)
-        return data
+        return complete_samples(X, y)
 
     def _adopt(self, fits: list[NetworkEstimator], data: Dataset) -> Self:
         self.network_ = self._combined([fit.network_ for fit in fits])

@@ -11,12 +11,12 @@ from scipy import sparse
 
 from edgewise.data.dataset import Dataset
 from edgewise.data.names import group_index
-from edgewise.data.summaries import Summary
+from edgewise.data.statistics import Statistics
 from edgewise.estimators.base import NetworkEstimator
 from edgewise.estimators.dtrace import Comparison, DTraceModel, Ridge
 from edgewise.estimators.model import Solution
 from edgewise.estimators.prior import resolve
-from edgewise.estimators.shuffled_alpha import choose_by_shuffling
+from edgewise.estimators.shuffled_alpha import FALSE_SHARE, choose_by_shuffling
 from edgewise.runtime.errors import EdgewiseError, check_choice, check_number
 from edgewise.solvers.concave import Taper
 
@@ -93,14 +93,15 @@ class DifferentialNetwork(NetworkEstimator):
         tags.target_tags.required = True
         return tags
 
-    def _model(self, summary: Summary, n_threads: int) -> DTraceModel:
+    def _model(self, statistics: Statistics, n_threads: int) -> DTraceModel:
         check_choice("standardize", self.standardize, (True, False))
         if self.ridge != "perturb":
             check_number('ridge, unless it is "perturb",', self.ridge, 0, closed=True)
         return DTraceModel(
-            summary, self._comparisons(summary), weights=resolve(self.prior, summary.variables),
-            standardize=self.standardize, ridge=self.ridge, taper=self._taper(),
-            start=self._start(summary.variables), tol=self.tol, n_threads=n_threads,
+            statistics, self._comparisons(statistics),
+            weights=resolve(self.prior, statistics.variables), standardize=self.standardize,
+            ridge=self.ridge, taper=self._taper(), start=self._start(statistics.variables),
+            tol=self.tol, n_threads=n_threads,
         )  # fmt: skip
 
     def _auto(self, model: DTraceModel, data: Dataset | None, n_threads: int) -> Solution:
@@ -116,6 +117,12 @@ class DifferentialNetwork(NetworkEstimator):
             rng=self.random_state, n_jobs=n_threads,
         )  # fmt: skip
 
+    def _describe_auto(self) -> str:
+        return (
+            f"chosen as the smallest at which shuffled group labels give at most {FALSE_SHARE:.0%} "
+            "as many edges"
+        )
+
     def _taper(self) -> Taper | None:
         check_choice("penalty", self.penalty, ("l1", "scad", "mcp"))
         if self.penalty == "l1":
@@ -125,9 +132,9 @@ class DifferentialNetwork(NetworkEstimator):
             return make()
         return make(check_number("concavity", self.concavity, least))
 
-    def _comparisons(self, summary: Summary) -> list[Comparison]:
+    def _comparisons(self, statistics: Statistics) -> list[Comparison]:
         check_choice("against", self.against, ("each", "rest"))
-        groups, alone = summary.groups, np.eye(len(summary.groups))
+        groups, alone = statistics.groups, np.eye(len(statistics.groups))
         if len(groups) < 2:
             raise EdgewiseError(
                 "DifferentialNetwork requires y to be passed, but the target y is None or names "
@@ -136,7 +143,7 @@ class DifferentialNetwork(NetworkEstimator):
         if self.against == "rest" and self.reference is not None:
             raise EdgewiseError('Give a reference or against="rest", not both.')
         if self.against == "rest":
-            others = (1 - alone) * summary.moments.n_samples
+            others = (1 - alone) * statistics.moments.n_samples
             return [
                 Comparison(f"{group} - rest", np.array([others[k] / others[k].sum(), alone[k]]))
                 for k, group in enumerate(groups)

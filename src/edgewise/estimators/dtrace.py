@@ -9,7 +9,8 @@ import numpy as np
 from scipy import linalg, sparse
 
 from edgewise.data.dataset import Dataset
-from edgewise.data.summaries import Summary, require_dense_size
+from edgewise.data.limits import require_dense_size
+from edgewise.data.statistics import Statistics
 from edgewise.estimators.model import Model, NoMinimumError, Solution
 from edgewise.network import Network
 from edgewise.network.graph import symmetric_matrix
@@ -93,14 +94,14 @@ class DTraceModel(Model):
     """One D-trace problem for each comparison, all at the same alpha."""
 
     def __init__(
-        self, summary: Summary, comparisons: list[Comparison], *, weights: Weights,
+        self, statistics: Statistics, comparisons: list[Comparison], *, weights: Weights,
         standardize: bool, ridge: Ridge, taper: Taper | None, start: sparse.coo_array | None,
         tol: float, n_threads: int,
     ) -> None:  # fmt: skip
-        super().__init__(summary)
+        super().__init__(statistics)
         self.comparisons, self._standardize = comparisons, standardize
         self._taper, self._start, self._tol = taper, start, tol
-        moments = summary.moments
+        moments = statistics.moments
         scales = moments.measured.astype(float) if standardize else moments.scales
         # The solver sees variances of at most 1, which single precision can hold.
         self._unit = float(scales.max()) ** 2 or 1.0

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from edgewise.data.dataset import Dataset
-from edgewise.data.summaries import Summary
+from edgewise.data.statistics import Statistics
 from edgewise.estimators.base import NetworkEstimator
 from edgewise.estimators.likelihood import LikelihoodModel, require_room
 from edgewise.estimators.model import Solution
@@ -37,18 +37,24 @@ class _LikelihoodEstimator(NetworkEstimator):
     def _auto(self, model: LikelihoodModel, data: Dataset | None, n_threads: int) -> Solution:
         return model.solve_auto(self.n_alphas, self._density_cap(model))
 
-    def _likelihood(self, summary: Summary, n_threads: int) -> Likelihood:
-        require_room(len(summary.groups), len(summary.variables), type(self).__name__)
-        sample, scales = summary.moments.correlations(n_threads), summary.moments.scales
+    def _describe_auto(self) -> str:
+        return (
+            "chosen along a path by the likelihood of each graph without the penalty, less a price "
+            "for its edges from false discovery thresholds"
+        )
+
+    def _likelihood(self, statistics: Statistics, n_threads: int) -> Likelihood:
+        require_room(len(statistics.groups), len(statistics.variables), type(self).__name__)
+        sample, scales = statistics.moments.correlations(n_threads), statistics.moments.scales
         if not self.standardize:
             sample = sample * (scales[:, :, None] * scales[:, None, :])
         return Likelihood(sample, np.ones(len(sample)), penalize_diagonal=self.penalize_diagonal)
 
     def _posed(
-        self, summary: Summary, likelihood: Likelihood, n_threads: int, **joint: Any
+        self, statistics: Statistics, likelihood: Likelihood, n_threads: int, **joint: Any
     ) -> LikelihoodModel:
         return LikelihoodModel(
-            summary, likelihood, resolve(self.prior, summary.variables),
+            statistics, likelihood, resolve(self.prior, statistics.variables),
             standardize=self.standardize, tol=self.tol, n_threads=n_threads, **joint,
         )  # fmt: skip
 
@@ -95,13 +101,13 @@ class GraphicalLasso(_LikelihoodEstimator):
     def _prepared(self, data: Dataset) -> Dataset:
         return super()._prepared(data).pooled(scale=self.standardize)
 
-    def _model(self, summary: Summary, n_threads: int) -> LikelihoodModel:
-        if len(summary.groups) > 1:
+    def _model(self, statistics: Statistics, n_threads: int) -> LikelihoodModel:
+        if len(statistics.groups) > 1:
             raise EdgewiseError(
-                f"GraphicalLasso takes one matrix, but got {listing(summary.groups)}. To estimate "
-                "them together, use JointGraphicalLasso."
+                f"GraphicalLasso takes one matrix, but got {listing(statistics.groups)}. To "
+                "estimate them together, use JointGraphicalLasso."
             )
-        return self._posed(summary, self._likelihood(summary, n_threads), n_threads)
+        return self._posed(statistics, self._likelihood(statistics, n_threads), n_threads)
 
 
 @dataclass(repr=False, eq=False)
@@ -214,43 +220,43 @@ class JointGraphicalLasso(_LikelihoodEstimator):
     def _fixed_joint(self) -> float:
         return 0.0 if self.alpha_joint == "auto" else float(self.alpha_joint)
 
-    def _ratios(self, summary: Summary) -> tuple[float, ...]:
+    def _ratios(self, statistics: Statistics) -> tuple[float, ...]:
         if self.joint_ratio is not None:
             return (self.joint_ratio,)
-        if self.alpha_joint != "auto" or len(summary.groups) == 1:
+        if self.alpha_joint != "auto" or len(statistics.groups) == 1:
             return (0.0,)
         return _RATIOS.get(self.penalty, (0.0,))
 
-    def _model(self, summary: Summary, n_threads: int) -> LikelihoodModel:
+    def _model(self, statistics: Statistics, n_threads: int) -> LikelihoodModel:
         coupling = CHAIN if self.ordered else FUSED if self.penalty == "fused" else GROUP
         likelihood = replace(
-            self._likelihood(summary, n_threads), coupling=coupling,
+            self._likelihood(statistics, n_threads), coupling=coupling,
             fuse_diagonal=self.fuse_diagonal,
         )  # fmt: skip
         if self.group_weights == "sample_size":
-            n_samples = summary.moments.n_samples
+            n_samples = statistics.moments.n_samples
             likelihood = replace(likelihood, shares=n_samples / n_samples.sum())
-        ratios = self._ratios(summary)
+        ratios = self._ratios(statistics)
         return self._posed(
-            summary, likelihood, n_threads, alpha_joint=self._fixed_joint,
+            statistics, likelihood, n_threads, alpha_joint=self._fixed_joint,
             joint_ratio=ratios[len(ratios) // 2], hierarchical=self.penalty == "hierarchical",
         )  # fmt: skip
 
-    def _fit(self, summary: Summary, data: Dataset | None, n_threads: int) -> Self:
+    def _fit(self, statistics: Statistics, data: Dataset | None, n_threads: int) -> Self:
         """Choose alpha along each ray of fixed alpha_joint / alpha, and then the best ray."""
-        ratios = self._ratios(summary)
+        ratios = self._ratios(statistics)
         if len(ratios) == 1:
-            return super()._fit(summary, data, n_threads)
+            return super()._fit(statistics, data, n_threads)
         seed = int(generator(self.random_state).integers(2**32))  # The same folds
         rays = [
-            replace(self, joint_ratio=ratio, random_state=seed)._fit(summary, data, n_threads)
+            replace(self, joint_ratio=ratio, random_state=seed)._fit(statistics, data, n_threads)
             for ratio in ratios
         ]
         tables = [ray.criteria_ for ray in rays if ray.criteria_ is not None]
         if tables and self.alpha != "stars":  # Instability ranks the alphas of one path only.
             values = [table[self.alpha].min() for table in tables]
         else:
-            model = self._model(summary, n_threads)
+            model = self._model(statistics, n_threads)
             values = [model.refitted_cost(ray.network_) for ray in rays]
         best = rays[np.argmin(values)]
         self._adopt(best._solution)

@@ -8,10 +8,15 @@ import pandas as pd
 from scipy import sparse
 
 from edgewise.data.dataset import Dataset
-from edgewise.data.summaries import Summary
+from edgewise.data.statistics import Statistics
 from edgewise.estimators.base import NetworkEstimator
 from edgewise.estimators.model import Solution
-from edgewise.estimators.nodewise import FALSE_SHARE, FALSE_SHARE_WITH_HUBS, NodewiseModel
+from edgewise.estimators.nodewise import (
+    FALSE_SHARE,
+    FALSE_SHARE_WITH_HUBS,
+    NodewiseModel,
+    describe_share,
+)
 from edgewise.estimators.prior import resolve
 from edgewise.runtime.checkpoints import shelf_for
 from edgewise.runtime.errors import EdgewiseError, check_choice, check_number, listing
@@ -71,24 +76,30 @@ class Jewel(NetworkEstimator):
     def node_weights_(self) -> pd.Series:
         return pd.Series(self._fitted().node_weights, self.variables_)
 
-    def _model(self, summary: Summary, n_threads: int) -> NodewiseModel:
+    def _model(self, statistics: Statistics, n_threads: int) -> NodewiseModel:
         heterogeneity = check_number("heterogeneity", self.heterogeneity, 0, 1, closed=True)
-        parts = self._parts(summary.groups)
-        factors = (len(summary.groups) / parts.sum(axis=1)) ** ((1 - heterogeneity) / 2)
-        weights = resolve(self.prior, summary.variables)
-        penalty = Penalty.joint(parts, factors, summary.moments.measured, weights)
+        parts = self._parts(statistics.groups)
+        factors = (len(statistics.groups) / parts.sum(axis=1)) ** ((1 - heterogeneity) / 2)
+        weights = resolve(self.prior, statistics.variables)
+        penalty = Penalty.joint(parts, factors, statistics.moments.measured, weights)
         check_choice("hub_weights", self.hub_weights, (True, False))
         if self.hub_weights:
             shelf = shelf_for("hubs" if self.prior is None else "hubs-under-prior")
             if (kept := shelf.get()) is None:
-                pilot = NodewiseModel(summary, penalty, _PILOT_TOL, n_threads)
+                pilot = NodewiseModel(statistics, penalty, _PILOT_TOL, n_threads)
                 shelf.put(kept := [pilot.hub_weights(self._density_cap(pilot))])
             penalty = replace(penalty, weights=replace(weights, nodes=kept[0]))
-        return NodewiseModel(summary, penalty, self.tol, n_threads)
+        return NodewiseModel(statistics, penalty, self.tol, n_threads)
 
     def _auto(self, model: NodewiseModel, data: Dataset | None, n_threads: int) -> Solution:
-        share = FALSE_SHARE_WITH_HUBS if self.hub_weights else FALSE_SHARE
-        return model.solve_auto(self._density_cap(model), share)
+        return model.solve_auto(self._density_cap(model), self._false_share)
+
+    def _describe_auto(self) -> str:
+        return describe_share(self._false_share)
+
+    @property
+    def _false_share(self) -> float:
+        return FALSE_SHARE_WITH_HUBS if self.hub_weights else FALSE_SHARE
 
     def _parts(self, groups: list[Hashable]) -> Bools:
         """(parts, K): the sets of groups that can hold an edge, less any that would never pay."""

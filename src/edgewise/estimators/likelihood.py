@@ -11,8 +11,8 @@ from scipy import sparse
 from scipy.special import chdtri, comb
 
 from edgewise.data.dataset import Dataset
-from edgewise.data.limits import require_memory
-from edgewise.data.summaries import Summary, require_dense_size
+from edgewise.data.limits import require_dense_size, require_memory
+from edgewise.data.statistics import Statistics
 from edgewise.estimators.model import Model, NoMinimumError, Solution
 from edgewise.estimators.path import Walk
 from edgewise.network import Network
@@ -40,8 +40,6 @@ _SEARCH_TOL = 0.02
 _FALSE_SHARE, _HALF_RANK = 0.4, 8
 # Weights are looked up for this many variables at a time.
 _ROWS = 256
-# A fit this small can take milliseconds, beside which asking for the free memory is slow.
-_SMALL_BYTES = 1e8
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,11 +85,11 @@ class LikelihoodModel(Model):
     """A convex penalty, whose joint part is `alpha_joint`, or else `joint_ratio` times alpha."""
 
     def __init__(
-        self, summary: Summary, likelihood: Likelihood, weights: Weights, *, standardize: bool,
-        tol: float, n_threads: int, alpha_joint: float = 0.0, joint_ratio: float = 0.0,
-        hierarchical: bool = False,
+        self, statistics: Statistics, likelihood: Likelihood, weights: Weights, *,
+        standardize: bool, tol: float, n_threads: int, alpha_joint: float = 0.0,
+        joint_ratio: float = 0.0, hierarchical: bool = False,
     ) -> None:  # fmt: skip
-        super().__init__(summary)
+        super().__init__(statistics)
         self._likelihood, self._weights = likelihood, _dense(weights)
         self._standardize, self._joint, self._ratio = standardize, alpha_joint, joint_ratio
         self._tol, self._n_threads, self._hierarchical = tol, n_threads, hierarchical
@@ -147,8 +145,7 @@ class LikelihoodModel(Model):
 
 def require_room(n_groups: int, p: int, job: str) -> None:
     require_dense_size(p, job)
-    if (needed := peak_bytes(n_groups, p)) > _SMALL_BYTES:
-        require_memory(needed, job, "Take fewer variables, or use Jewel.")
+    require_memory(peak_bytes(n_groups, p), job, "Take fewer variables, or use Jewel.")
 
 
 def precision_matrix(fit: Precisions, k: int) -> sparse.csr_array:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from edgewise.data.dataset import Dataset
-from edgewise.data.summaries import Summary
+from edgewise.data.statistics import Statistics
 from edgewise.network import Network
 from edgewise.runtime.errors import EdgewiseError
 from edgewise.runtime.typing import Floats, Ints
@@ -29,10 +29,14 @@ class Origin:
     scales: Floats
 
     @classmethod
-    def of(cls, summary: Summary) -> "Origin":
-        moments = summary.moments
+    def of(cls, statistics: Statistics) -> "Origin":
+        moments = statistics.moments
         return cls(
-            summary.variables, summary.groups, moments.n_samples, moments.means, moments.scales
+            statistics.variables,
+            statistics.groups,
+            moments.n_samples,
+            moments.means,
+            moments.scales,
         )
 
     def standardized(self, data: Dataset, k: int) -> Floats:
@@ -69,8 +73,8 @@ class Solution(ABC):
 class Model(ABC):
     """One estimator's problem on one data set. Each solution warm-starts the next."""
 
-    def __init__(self, summary: Summary) -> None:
-        self.origin = Origin.of(summary)
+    def __init__(self, statistics: Statistics) -> None:
+        self.origin = Origin.of(statistics)
 
     @abstractmethod
     def alpha_max(self) -> float:

@@ -6,10 +6,10 @@ from typing import Literal
 from scipy import sparse
 
 from edgewise.data.dataset import Dataset
-from edgewise.data.summaries import Summary
+from edgewise.data.statistics import Statistics
 from edgewise.estimators.base import NetworkEstimator
 from edgewise.estimators.model import Solution
-from edgewise.estimators.nodewise import NodewiseModel
+from edgewise.estimators.nodewise import FALSE_SHARE, NodewiseModel, describe_share
 from edgewise.estimators.prior import resolve
 from edgewise.runtime.errors import EdgewiseError, check_choice, listing
 from edgewise.solvers.penalty import Penalty
@@ -48,17 +48,22 @@ class NeighborhoodSelection(NetworkEstimator):
     def _prepared(self, data: Dataset) -> Dataset:
         return super()._prepared(data).pooled()
 
-    def _model(self, summary: Summary, n_threads: int) -> NodewiseModel:
+    def _model(self, statistics: Statistics, n_threads: int) -> NodewiseModel:
         check_choice("rule", self.rule, ("or", "and"))
-        if len(summary.groups) > 1:
+        if len(statistics.groups) > 1:
             raise EdgewiseError(
-                f"NeighborhoodSelection fits one group, but there are {listing(summary.groups)}. "
+                f"NeighborhoodSelection fits one group, but got {listing(statistics.groups)}. "
                 "Use Jewel, or fit each matrix on its own."
             )
-        penalty = Penalty.lasso(summary.moments.measured, resolve(self.prior, summary.variables))
+        penalty = Penalty.lasso(
+            statistics.moments.measured, resolve(self.prior, statistics.variables)
+        )
         return NodewiseModel(
-            summary, penalty, self.tol, n_threads, both_directions=self.rule == "and"
+            statistics, penalty, self.tol, n_threads, both_directions=self.rule == "and"
         )
 
     def _auto(self, model: NodewiseModel, data: Dataset | None, n_threads: int) -> Solution:
         return model.solve_auto(self._density_cap(model))
+
+    def _describe_auto(self) -> str:
+        return describe_share(FALSE_SHARE)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from edgewise.data.dataset import Dataset
-from edgewise.data.summaries import Summary
+from edgewise.data.statistics import Statistics
 from edgewise.estimators.false_edges import FalseEdges
 from edgewise.estimators.model import Model, Solution
 from edgewise.estimators.path import at_density_cap, mean_degree
@@ -27,6 +27,12 @@ _ALPHA_STEP = 0.005
 # No one step of its search lowers alpha by more, lest it leap into a needlessly dense fit.
 _LONGEST_STEP = 0.8
 _HUB_ROUNDS = 5
+
+
+def describe_share(share: float) -> str:
+    return (
+        f"chosen as the smallest at which at most {share:.0%} of the edges are expected by chance"
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,11 +88,11 @@ class NodewiseSolution(Solution):
 
 class NodewiseModel(Model):
     def __init__(
-        self, summary: Summary, penalty: Penalty, tol: float, n_threads: int,
+        self, statistics: Statistics, penalty: Penalty, tol: float, n_threads: int,
         *, both_directions: bool = False,
     ) -> None:  # fmt: skip
-        super().__init__(summary)
-        self._loss = NodewiseLoss(summary.moments, penalty, n_threads)
+        super().__init__(statistics)
+        self._loss = NodewiseLoss(statistics.moments, penalty, n_threads)
         self._solver = WorkingSet(self._loss, penalty, tol, n_threads)
         self._both_directions = both_directions
 

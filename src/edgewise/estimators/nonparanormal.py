@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from edgewise.data import ranks
-from edgewise.data.conversion import as_dataset
-from edgewise.data.summaries import LEAST_SAMPLES, require_dense_size
+from edgewise.data.limits import require_dense_size
+from edgewise.data.statistics import complete_samples
 from edgewise.runtime.errors import check_choice, check_number
 from edgewise.runtime.typing import Floats
 
@@ -63,9 +63,7 @@ class NormalScores(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 def skeptic_correlation(X: Any, method: ranks.RankCorrelation = "spearman") -> pd.DataFrame:
     """Correlations from Spearman's rho or Kendall's tau, made positive semidefinite."""
     check_choice("method", method, ("spearman", "kendall"))
-    data = as_dataset(X)
-    data.require_size(LEAST_SAMPLES, "a correlation")
-    data.require_finite(allow_missing=False)
+    data = complete_samples(X)
     require_dense_size(len(data.variables), "A skeptic correlation")
     matrix = ranks.skeptic_correlation(data.values, method)
     return pd.DataFrame(matrix, data.variables, data.variables)

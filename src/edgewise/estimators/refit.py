@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from edgewise.data.conversion import as_dataset
-from edgewise.data.summaries import LEAST_SAMPLES, Summary
+from edgewise.data.statistics import Statistics, complete_samples
 from edgewise.estimators.likelihood import precision_matrix, require_room
 from edgewise.estimators.model import NoMinimumError
 from edgewise.network.coercion import as_network
@@ -39,11 +38,9 @@ def refit_precision(
         Whether the matrices are inverse correlations or inverse covariances.
     """
     check_choice("standardize", standardize, (True, False))
-    data = as_dataset(X, y)
-    data.require_size(LEAST_SAMPLES, "a correlation")
-    data.require_finite(allow_missing=False)
+    data = complete_samples(X, y)
     require_room(len(data.groups), len(data.variables), "Refitting")
-    moments, precisions = Summary.of(data).moments, {}
+    moments, precisions = Statistics.of(data).moments, {}
     for group, correlations, scales in zip(
         data.groups, moments.correlations(), moments.scales, strict=True
     ):

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from edgewise.data.dataset import Dataset
-from edgewise.data.summaries import LEAST_SAMPLES
+from edgewise.data.statistics import LEAST_SAMPLES
 from edgewise.estimators.model import Model
 from edgewise.estimators.path import Walk
 from edgewise.runtime.tasks import generator, resample

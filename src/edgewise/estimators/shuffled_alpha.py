@@ -14,7 +14,7 @@ from edgewise.runtime.tasks import generator, resample
 from edgewise.runtime.typing import Floats, Seed
 
 _N_SHUFFLES = 19
-_FALSE_SHARE = 0.15
+FALSE_SHARE = 0.15
 # The first edge is held to a stricter share, since every result stands or falls with it.
 _EXTRA_EDGES = 0.1
 
@@ -51,7 +51,7 @@ def choose_by_shuffling(
 
     shuffles = resample(by_chance, _N_SHUFFLES, rng=rng, n_jobs=n_jobs, description="Shuffling")
     expected = np.mean(list(shuffles), axis=0) + _EXTRA_EDGES
-    return observed.chosen(np.flatnonzero(expected <= _FALSE_SHARE * found).max(initial=0))
+    return observed.chosen(np.flatnonzero(expected <= FALSE_SHARE * found).max(initial=0))
 
 
 def _n_edges(walk: Walk) -> Floats:

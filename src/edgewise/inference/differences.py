@@ -51,7 +51,7 @@ def find_differences(
     on_pace: Callable[[float], None],
 ) -> DifferenceTests | None:  # fmt: skip
     """Test the pairs of the screening fit, each variable, and the whole. None if nothing can be."""
-    measured = study.summary.moments.measured
+    measured = study.statistics.moments.measured
     comparable = measured.sum(axis=0) >= 2
     groups, shared = shufflable(measured)
     if shared.sum() < 2:

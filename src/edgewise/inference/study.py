@@ -8,7 +8,7 @@ import numpy as np
 from edgewise.data.covariates import residualize
 from edgewise.data.dataset import Dataset
 from edgewise.data.ranks import normal_scores
-from edgewise.data.summaries import Summary
+from edgewise.data.statistics import Statistics
 from edgewise.estimators.false_edges import FalseEdges
 from edgewise.estimators.nodewise import NodewiseModel
 from edgewise.network import Network
@@ -53,7 +53,7 @@ class Study:
 
     @cached_property
     def _trimmed(self) -> "Study | None":
-        several = self.summary.moments.measured.sum(axis=0) >= 2
+        several = self.statistics.moments.measured.sum(axis=0) >= 2
         if not 2 <= several.sum() < len(several):
             return None
         return self.restricted(np.arange(len(self.data.groups)), several)
@@ -68,11 +68,11 @@ class Study:
         return replace(self, data=data, observed=observed, allowed=allowed)
 
     @cached_property
-    def summary(self) -> Summary:
+    def statistics(self) -> Statistics:
         """The moments of the residuals, with sample sizes that allow for the `blur`."""
         moments = self._moments
         worth = np.rint(_blurred(moments.n_samples, self.blur)).astype(np.int64)
-        return Summary(self.data.variables, self.data.groups, replace(moments, n_samples=worth))
+        return Statistics(self.data.variables, self.data.groups, replace(moments, n_samples=worth))
 
     @cached_property
     def screen(self) -> Network:
@@ -90,14 +90,14 @@ class Study:
         return graph.joined(closest.where(~np.isin(closest.pair_keys, graph.pair_keys)))
 
     def _screening(self) -> tuple[NodewiseModel, float]:
-        moments, p = self.summary.moments, len(self.data.variables)
+        moments, p = self.statistics.moments, len(self.data.variables)
         everyone, weights = (
             np.ones((1, moments.n_groups), bool),
             self.allowed or Weights(np.ones(p)),
         )
         penalty = Penalty.joint(everyone, np.ones(1), moments.measured, weights)
         alpha = FalseEdges(penalty, moments.n_samples).alpha_for(_SCREEN_FALSE_EDGES * p)
-        return NodewiseModel(self.summary, penalty, _SCREEN_TOL, self.n_threads), alpha
+        return NodewiseModel(self.statistics, penalty, _SCREEN_TOL, self.n_threads), alpha
 
     def correlations(self, first: Ints, second: Ints, given: Given) -> PartialCorrelations:
         """Each group's partial correlations of some pairs."""

@@ -9,6 +9,7 @@ from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from edgewise.analysis import Result
 from edgewise.estimators import NetworkEstimator, Path
+from edgewise.estimators.path import CRITERION_NAMES
 from edgewise.network import Network
 from edgewise.report import style, views
 from edgewise.report.scene import Scene
@@ -18,13 +19,6 @@ from edgewise.simulate import curve
 
 SIZE = 6.0, 4.0
 HEATMAP_ROWS = 30
-CRITERIA = {
-    "aic": "AIC",
-    "bic": "BIC",
-    "ebic": "extended BIC",
-    "cv": "cross-validated loss",
-    "stars": "StARS instability",
-}
 
 
 def heatmap(
@@ -103,15 +97,15 @@ def path(
             "`estimator.path(X, y)`."
         )
     table, criterion = pd.DataFrame(table).astype(float), criterion or rule
-    check_choice("criterion", criterion, [name for name in CRITERIA if name in table])
-    name, ax = CRITERIA[criterion], axes(ax, *SIZE)
+    check_choice("criterion", criterion, [name for name in CRITERION_NAMES if name in table])
+    name, ax = CRITERION_NAMES[criterion], axes(ax, *SIZE)
     name = name[0].upper() + name[1:]
     lines = ax.plot(table["alpha"], table[criterion], ".-", color=BLUE, label=name)
     counts = ax.twinx()
     lines += counts.plot(table["alpha"], table["n_edges"], "--", color=VERMILION, label="Edges")
     if chosen is None:
         chosen, rule = table["alpha"][table[criterion].idxmin()], criterion
-    mark = "Chosen" if rule == criterion else f"Chosen by {CRITERIA[rule]}"
+    mark = "Chosen" if rule == criterion else f"Chosen by {CRITERION_NAMES[rule]}"
     lines.append(ax.axvline(chosen, color=GREY, linestyle=":", label=f"{mark}: {chosen:.3g}"))
     ax.set(xscale="log", xlabel="alpha", ylabel=name)
     counts.set(ylabel="Edges")

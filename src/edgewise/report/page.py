@@ -14,7 +14,6 @@ from matplotlib.figure import Figure
 from edgewise import __version__
 from edgewise.analysis import Result
 from edgewise.analysis.storage import staged
-from edgewise.report.charts import CRITERIA
 from edgewise.report.gallery import diagnostics
 from edgewise.report.payload import payload
 from edgewise.report.scene import Scene
@@ -55,7 +54,6 @@ def _render(result: Result) -> str:
         hubs=_records(busiest.head(_MOST_LISTED)),
         modules=_modules(busiest),
         rewired=_records(_rewired(nodes, scene).head(_MOST_LISTED)),
-        criteria=CRITERIA,
         charts={name: _data_url(figure) for name, figure in diagnostics(result).items()},
     )
 

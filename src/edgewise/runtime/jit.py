@@ -22,6 +22,8 @@ def kernel(function: Function) -> Function:
     """Compile `function` on first use: serial, free of the GIL, and cached on disk.
 
     The cache does not see changes in other files, so kernels that call each other share a file.
+    One that Python calls returns numbers or one array: Numba loses a Ctrl-C that arrives while it
+    wraps a tuple of arrays, and raises SystemError.
     """
     try:
         return numba.njit(cache=True, **_OPTIONS)(function)

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from scipy import linalg, sparse
 
-from edgewise.data.summaries import require_dense_size
+from edgewise.data.limits import require_dense_size
 from edgewise.network.graph import symmetric_matrix
 from edgewise.runtime.errors import EdgewiseError, check_choice, check_count, check_number
 from edgewise.runtime.tasks import generator

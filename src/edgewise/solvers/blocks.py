@@ -80,14 +80,15 @@ class Incidence(NamedTuple):
 def merge_pairs(blocks: Blocks, n_groups: int, n_nodes: int) -> tuple[Ints, Ints, Floats]:
     """Sum node-wise blocks by pair: first < second, and (pairs, 2, K) for the two regressions."""
     low, high = np.minimum(blocks.first, blocks.second), np.maximum(blocks.first, blocks.second)
-    return _merge(blocks, Incidence.of(low, high, n_nodes, directed=True), n_groups)
+    (first, second), coef = np.empty((2, len(low)), np.int64), np.zeros((len(low), 2 * n_groups))
+    count = _merge(blocks, Incidence.of(low, high, n_nodes, directed=True), first, second, coef)
+    return first[:count], second[:count], coef[:count].reshape(count, 2, n_groups)
 
 
 @kernel
-def _merge(blocks: Blocks, by_low: Incidence, n_groups: int) -> tuple[Ints, Ints, Floats]:
-    n_blocks, n_nodes = len(blocks.first), len(by_low.starts) - 1
-    first, second = np.empty(n_blocks, np.int64), np.empty(n_blocks, np.int64)
-    coef, place, count = np.zeros((n_blocks, 2 * n_groups)), np.zeros(n_nodes, np.int64), 0
+def _merge(blocks: Blocks, by_low: Incidence, first: Ints, second: Ints, coef: Floats) -> int:
+    n_groups, n_nodes = coef.shape[1] // 2, len(by_low.starts) - 1
+    place, count = np.zeros(n_nodes, np.int64), 0
     for low in range(n_nodes):
         opened = count
         for entry in range(by_low.starts[low], by_low.starts[low + 1]):
@@ -99,7 +100,7 @@ def _merge(blocks: Blocks, by_low: Incidence, n_groups: int) -> tuple[Ints, Ints
             offset = n_groups * (blocks.first[b] > blocks.second[b])
             for c in range(blocks.coef.shape[1]):
                 coef[place[high] - 1, offset + c] += blocks.coef[b, c]
-    return first[:count], second[:count], coef[:count].reshape(count, 2, n_groups)
+    return count
 
 
 @kernel

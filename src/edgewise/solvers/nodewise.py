@@ -179,18 +179,28 @@ def _block_gradient(
     blocks: Blocks, b: int, members: Bools, design: _Design, gradient: Floats
 ) -> None:
     n_groups, part = len(design.bounds) - 1, unsigned(blocks.part[b])
-    response, predictor = unsigned(blocks.first[b]), unsigned(blocks.second[b])
-    for side in range(1 + (len(gradient) > n_groups)):
-        for k in range(n_groups):
-            slope = 0.0
-            if members[part, unsigned(side * n_groups + k)]:
-                if design.gram.size:
-                    fitted = _fitted(design, blocks.coef, k, response, predictor)
-                    slope = design.gram[k, predictor, response] - fitted
-                for s in range(unsigned(design.bounds[k]), unsigned(design.bounds[k + 1])):
-                    slope += design.rows[predictor, s] * design.residuals[response, s]
-            gradient[unsigned(side * n_groups + k)] = slope
-        response, predictor = predictor, response
+    i, j, two_sided = (
+        unsigned(blocks.first[b]),
+        unsigned(blocks.second[b]),
+        len(gradient) > n_groups,
+    )
+    for k in range(n_groups):
+        forward = reverse = 0.0
+        samples = range(unsigned(design.bounds[k]), unsigned(design.bounds[k + 1]))
+        if members[part, k] and design.gram.size:
+            forward = design.gram[k, j, i] - _fitted(design, blocks.coef, k, i, j)
+            if two_sided:
+                reverse = design.gram[k, i, j] - _fitted(design, blocks.coef, k, j, i)
+        elif members[part, k] and two_sided:  # One loop waits for all four rows at once.
+            for s in samples:
+                forward += design.rows[j, s] * design.residuals[i, s]
+                reverse += design.rows[i, s] * design.residuals[j, s]
+        elif members[part, k]:
+            for s in samples:
+                forward += design.rows[j, s] * design.residuals[i, s]
+        gradient[k] = forward
+        if two_sided:
+            gradient[unsigned(n_groups + k)] = reverse
 
 
 @inlined

@@ -264,10 +264,8 @@ def _offer(heaps: Ints, vacant: Ints, floor_bits: Array, node: int, key: int) ->
 
 
 @kernel
-def _distinct_blocks(
-    heaps: Ints, order: Ints, n_parts: int, directed: bool
-) -> tuple[Ints, Ints, Ints, Ints]:
-    """The first, second, part and key of the blocks in the heaps, each block once."""
+def _distinct_blocks(heaps: Ints, order: Ints, n_parts: int, directed: bool) -> Ints:
+    """(4, blocks): the first, second, part and key of the blocks in the heaps, each block once."""
     found, count = np.empty((4, heaps.size + 1), np.int64), 0
     for row in range(len(heaps)):
         for slot in range(heaps.shape[1] - 1, -1, -1):
@@ -285,4 +283,4 @@ def _distinct_blocks(
                 first, second, part, key,
             )  # fmt: skip
             count += not (twin and key + (row - column) * n_parts >= heaps[column, 0])
-    return found[0, :count], found[1, :count], found[2, :count], found[3, :count]
+    return found[:, :count]

@@ -20,7 +20,7 @@ from edgewise.data.reading.files import about
 from edgewise.data.reading.options import MISSING, Options
 from edgewise.data.reading.orientation import oriented
 from edgewise.data.reading.sheets import Sheet, read_sheet, sheet_of
-from edgewise.data.summaries import LEAST_SAMPLES
+from edgewise.data.statistics import LEAST_SAMPLES
 from edgewise.runtime.errors import EdgewiseError, check_choice, listing
 from edgewise.runtime.typing import Bools
 

@@ -7,21 +7,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from edgewise.data.conversion import align_columns, named_tables, numeric_table
+from edgewise.data.conversion import align_columns, as_dataset, named_tables, numeric_table
 from edgewise.data.dataset import SINGLE_GROUP, Dataset
+from edgewise.data.limits import require_dense_size
 from edgewise.data.ranks import RankCorrelation, skeptic_correlation
 from edgewise.runtime.errors import EdgewiseError, check_count
 from edgewise.runtime.typing import Floats
 from edgewise.solvers.moments import Moments
 
-#: The most variables for methods that hold p x p matrices by nature.
-DENSE_LIMIT = 10_000
 #: Two samples correlate perfectly, whatever they are.
 LEAST_SAMPLES = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Summary:
+class Statistics:
     """The moments of several groups, with their names."""
 
     variables: pd.Index
@@ -29,12 +28,12 @@ class Summary:
     moments: Moments
 
     @classmethod
-    def of(cls, data: Dataset, n_threads: int = 1) -> "Summary":
+    def of(cls, data: Dataset, n_threads: int = 1) -> "Statistics":
         moments = Moments.from_samples(data.values, data.members, n_threads)
         return cls(data.variables, data.groups, moments)
 
     @classmethod
-    def from_ranks(cls, data: Dataset, method: RankCorrelation) -> "Summary":
+    def from_ranks(cls, data: Dataset, method: RankCorrelation) -> "Statistics":
         """Each group's skeptic correlations."""
         require_dense_size(len(data.variables), "A skeptic correlation")
         matrices = [skeptic_correlation(data.values[rows], method) for rows in data.members]
@@ -42,7 +41,7 @@ class Summary:
         return cls(data.variables, data.groups, moments)
 
     @classmethod
-    def from_covariances(cls, covariances: Any, n_samples: Any) -> "Summary":
+    def from_covariances(cls, covariances: Any, n_samples: Any) -> "Statistics":
         """Check and align one covariance matrix, or a list or dict of them."""
         if isinstance(covariances, np.ndarray) and covariances.ndim == 3:
             covariances = list(covariances)
@@ -62,12 +61,12 @@ class Summary:
         return cls(variables, list(matrices), Moments.from_covariances(stacked, np.array(counts)))
 
 
-def require_dense_size(n_variables: int, method: str) -> None:
-    if n_variables > DENSE_LIMIT:
-        raise EdgewiseError(
-            f"{method} holds p x p matrices and takes at most {DENSE_LIMIT:,} variables; there are "
-            f"{n_variables:,}. Use fewer."
-        )
+def complete_samples(X: Any, y: Any = None) -> Dataset:
+    """Data with enough samples for a correlation, and no missing cell in a measured variable."""
+    data = as_dataset(X, y)
+    data.require_size(LEAST_SAMPLES, "a correlation")
+    data.require_finite(allow_missing=False)
+    return data
 
 
 def _sample_counts(n_samples: Any, groups: list[Hashable]) -> list[int]:
