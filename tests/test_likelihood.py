@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import edgewise as ew
-from edgewise.data import limits, summaries
+from edgewise.data import limits
 from edgewise.solvers import likelihood, likelihood_ascent
 from edgewise.solvers.inverse import invert
 
@@ -379,7 +379,7 @@ def test_too_many_variables_or_matrices_are_refused(monkeypatch):
     monkeypatch.setattr(limits, "available_bytes", lambda: 0)
     with pytest.raises(ew.EdgewiseError, match="GB of memory"):
         ew.GraphicalLasso().fit(correlated([9], 1100, seed=0))
-    monkeypatch.setattr(summaries, "DENSE_LIMIT", 3)
+    monkeypatch.setattr(limits, "DENSE_LIMIT", 3)
     with pytest.raises(ew.EdgewiseError, match="at most 3 variables"):
         ew.GraphicalLasso().fit(correlated([9], 4, seed=0))
 
