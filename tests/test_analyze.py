@@ -295,8 +295,8 @@ def test_basal_and_luminal_tumours_differ():
 
 def test_what_would_not_fit_in_memory_is_refused_at_once(monkeypatch):
     monkeypatch.setattr("edgewise.data.limits.available_bytes", lambda: 10**7)
-    with pytest.raises(ew.EdgewiseError, match=r"100 samples of 5,000 variables.*--most-variable"):
-        ew.analyze(np.zeros((100, 5000)))
+    with pytest.raises(ew.EdgewiseError, match=r"100 samples of 20,000 variables.*--most-variable"):
+        ew.analyze(np.zeros((100, 20_000)))
 
 
 @given(
