@@ -46,7 +46,7 @@ def _fit(source: int | str, alpha: float, n_threads: int) -> tuple | None:
         return None
     jewel = ew.Jewel(alpha, n_jobs=n_threads)
     jewel.fit(data[0].iloc[:, :3500], data[1])  # Loads the kernels.
-    seconds, fit = best_time(lambda: jewel.fit(*data), seconds=5, most=3)
+    seconds, fit = best_time(lambda: jewel.fit(*data), seconds=5, most=10)
     found = f"{fit.network_.n_edges:,} edges"
     return _cells(source, f"Jewel({alpha})", found, n_threads, seconds, data[0].shape)
 

@@ -42,6 +42,6 @@ def working() -> Iterator[None]:
 
 def _printable(text: str, stream: TextIO) -> str:
     """With control characters spelled out, and those that a log file on Windows cannot hold."""
-    encoding = stream.encoding or "utf-8"
+    encoding = getattr(stream, "encoding", None) or "utf-8"  # A stream may be None.
     text = text.encode(encoding, "backslashreplace").decode(encoding)
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
