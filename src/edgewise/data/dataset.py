@@ -87,7 +87,7 @@ class Dataset:
 
     def grouped_by(self, labels: Any) -> "Dataset":
         """The same table in the groups that `labels` give, one for each row."""
-        table = pd.DataFrame(index=self.samples)
+        table = pd.DataFrame(index=self.samples) if hasattr(labels, "iloc") else None
         groups, members = split_by_label(labels, table, len(self.samples))
         return replace(self, groups=groups, members=members)
 
