@@ -32,7 +32,11 @@ def run(quick: bool) -> None:
         for name, smallest in columns[0].items():
             smallest()  # Loads the kernels.
             row(name, *(duration(best_time(jobs[name], seconds=0.1)[0]) for jobs in columns))
-            plt.close("all")
+
+
+def _draw(kind: str, result: ew.Result) -> None:
+    getattr(ew.plot, kind)(result)
+    plt.close("all")
 
 
 def _jobs(p: int, n: int, folder: Path) -> dict[str, Callable[[], object]]:
@@ -83,7 +87,7 @@ def _jobs(p: int, n: int, folder: Path) -> dict[str, Callable[[], object]]:
         "measure": lambda: ew.measure(result),
         "compare": lambda: ew.compare(result, data.truth),
         **{
-            f"plot.{kind}": partial(getattr(ew.plot, kind), result)
+            f"plot.{kind}": partial(_draw, kind, result)
             for kind in ("network", "groups", "differences", "heatmap", "calibration")
         },
         "simulate.score": lambda: ew.simulate.score(result, data.truth),
