@@ -38,7 +38,10 @@ def test_resampling_is_the_same_for_any_n_jobs():
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
-def test_ctrl_c_stops_the_threads_from_taking_more_work():
+def test_ctrl_c_stops_the_threads_from_taking_more_work(request):
+    # A job that a shell starts in the background ignores the signal.
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, earlier))
     done, heard = [], threading.Event()
 
     def step(item):

@@ -94,8 +94,10 @@ def _combine_rows(
 ) -> None:
     """Fill a tile with the gradients of the regressions of `nodes`: rows of S - T'S."""
     n_groups, height, width = tile.shape
-    offset, most = unsigned(left), np.diff(lookup.starts).max() + 4
-    others, slopes = np.zeros(most, np.uint64), np.empty(most, np.float32)
+    offset, most = unsigned(left), 0
+    for node in nodes:
+        most = max(most, lookup.starts[node + 1] - lookup.starts[node])
+    others, slopes = np.empty(most + 4, np.uint64), np.empty(most + 4, np.float32)
     for k in range(n_groups):
         for r in range(height):
             node, count = nodes[r], 0
