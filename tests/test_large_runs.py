@@ -82,8 +82,9 @@ def test_a_command_killed_again_and_again_ends_as_an_unbroken_one(tmp_path):
 def client():
     distributed = pytest.importorskip("distributed")
     with distributed.LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None,
-        silence_logs=logging.CRITICAL,
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", silence_logs=logging.CRITICAL,
+        # Even without a dashboard it serves HTTP, by default on a port that may be taken.
+        dashboard_address="127.0.0.1:0", scheduler_kwargs={"dashboard": False},
     ) as cluster, distributed.Client(cluster, set_as_default=False) as client:  # fmt: skip
         yield client
 
