@@ -10,13 +10,12 @@ import numpy as np
 from edgewise.runtime.jit import kernel
 from edgewise.runtime.threads import for_each, spans
 from edgewise.runtime.typing import Array, Bools, Floats, Ints, Singles
+from edgewise.solvers.vectors import LANES
 
 #: The most bytes spent on p x p matrices, unless the data themselves are larger.
 GRAM_BUDGET = 512 * 2**20
 # Past this many samples a group, a lookup in the Gram matrix beats a product of two columns.
 _TALL = 300
-# Groups are padded with zeros to whole vector registers.
-_LANES = 8
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,8 @@ class Moments:
         n_groups, p = len(members), values.shape[1]
         n_samples = np.array([len(samples) for samples in members])
         bounds = np.zeros(n_groups + 1, np.int64)
-        np.cumsum(-(-n_samples // _LANES) * _LANES, out=bounds[1:])
+        # Groups are padded with zeros to whole vector registers.
+        np.cumsum(-(-n_samples // LANES) * LANES, out=bounds[1:])
         rows = aligned_empty((p, bounds[-1]))
         means, scales = np.empty((2, n_groups, p))
         # One type for the kernel, whether or not the caller's array is writable.
@@ -60,7 +60,7 @@ class Moments:
                     means[k], scales[k],
                 )  # fmt: skip
 
-        for_each(standardize, spans(p, max(2**20 // len(values), _LANES)), n_threads)
+        for_each(standardize, spans(p, max(2**20 // len(values), LANES)), n_threads)
         affordable = 12 * n_groups * p * p <= max(GRAM_BUDGET, rows.nbytes)
         if affordable and n_samples.mean() >= max(_TALL, p / 8):
             gram = gram_matrices(rows, bounds, n_threads)
@@ -132,7 +132,7 @@ def _keep_freed_memory() -> None:
 def aligned_empty(shape: tuple[int, ...]) -> Floats:
     """Like `np.empty`, but starting on a cache line, so that no vector load straddles two."""
     size = math.prod(shape)
-    memory = np.empty(size + _LANES)
+    memory = np.empty(size + LANES)
     skip = -memory.ctypes.data % 64 // 8
     return memory[skip : skip + size].reshape(shape)
 
