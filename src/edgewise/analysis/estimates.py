@@ -27,6 +27,11 @@ class Estimates:
     def tested(self) -> bool:
         return self.fdr is not None
 
+    @property
+    def has_group_tests(self) -> bool:
+        """Folders from version 0.1 lack them, and were made by other tests."""
+        return "linked" in self.edges
+
     @cached_property
     def ends(self) -> Ints:
         """(edges, 2): positions in `variables`."""
@@ -78,20 +83,19 @@ class Estimates:
 
     @cached_property
     def present(self) -> Bools:
-        """The groups that hold each edge.
-
-        A small group's interval often includes zero, which is no sign that it lacks the link. So a
-        link belongs to every group that measures it, unless it was found to differ.
-        """
-        if not self.tested:
-            return self.clear
-        strongest = self.strengths == self.strengths.max(axis=1, keepdims=True)
-        return strongest | self.clear | (self.measured & ~self.differs[:, None])
+        """The groups whose own samples show each edge. Where none does, only their sum shows it."""
+        if self.fdr is not None and self.has_group_tests:
+            return self.by_group("q_value") <= self.fdr
+        return self.clear
 
     @cached_property
-    def means(self) -> Floats:
-        """The mean value over the groups that hold the edge."""
-        return np.nansum(self.values * self.present, axis=1) / self.present.sum(axis=1)
+    def averaged(self) -> Bools:
+        """The groups that hold each edge or, if none does, those that measure it."""
+        return np.where(self.present.any(axis=1, keepdims=True), self.present, self.measured)
+
+    def mean(self, values: Floats) -> Floats:
+        """The mean of an array like `values` over the `averaged` groups."""
+        return np.nansum(values * self.averaged, axis=1) / np.maximum(self.averaged.sum(axis=1), 1)
 
     def by_group(self, prefix: str) -> Floats:
         return self.edges[[f"{prefix}_{group}" for group in self.groups]].to_numpy(float)
@@ -100,16 +104,23 @@ class Estimates:
         first, second = np.sort(self.ends, axis=1).T
         weights = np.nan_to_num(self.values) * self.present
         everything = Network(
-            self.variables, [*self.groups], first, second, weights, self.present, measured,
+            self.variables,
+            [*self.groups],
+            first,
+            second,
+            weights,
+            self.present,
+            measured,
             self.differential,
-        )  # fmt: skip
+            self.mean(self.values) if self.tested else None,
+        )
         return everything.where(self.in_network)
 
     def annotated(self) -> pd.DataFrame:
         """`edges`, with the columns that a network viewer styles and filters by."""
         names = np.array(self.groups, object)
         added: dict[str, Any] = {
-            "weight": self.means,
+            "weight": self.mean(self.values),
             "groups": pd.array(["; ".join(names[held]) for held in self.present], "str"),
         }
         return self.edges.assign(

@@ -1,44 +1,52 @@
 """What was found, in plain words and as totals for the record."""
 
-import math
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from edgewise.inference.differences import DifferenceTests
-from edgewise.inference.links import LinkTests
+from edgewise.inference.distributions import p_values
 from edgewise.inference.power import detectable_difference, detectable_link
 from edgewise.runtime.errors import counted, listing
 from edgewise.runtime.typing import Ints
 
+# The curve of calibration has this many points, and a logarithmic axis that stops at this count.
+_CURVE_POINTS = 60
+_LEAST_DRAWN = 1e-3
+
 
 def tally(
-    edges: pd.DataFrame, links: LinkTests, differences: DifferenceTests | None, n_samples: Ints,
+    edges: pd.DataFrame,
+    n_pairs: int,
+    differences: DifferenceTests | None,
+    n_samples: Ints,
     fdr: float,
-) -> dict[str, Any]:  # fmt: skip
-    """The counts, the smallest detectable effects, and observed against shuffled evidence."""
-    n_links = int((edges["q_value"] <= fdr).sum())
+) -> dict[str, Any]:
+    """The counts, the smallest detectable effects, and observed against permuted statistics."""
+    n_links = int(edges["linked"].sum())
     totals: dict[str, Any] = {
-        "pairs": links.n_pairs,
+        "pairs": n_pairs,
         "selected": int(edges["selected"].sum()),
         "links": n_links,
-        "detectable_link": detectable_link(n_samples, fdr * max(n_links, 1) / links.n_pairs),
+        "detectable_link": detectable_link(n_samples, fdr * max(n_links, 1) / max(n_pairs, 1)),
     }
     if differences is None:
         return totals
-    tests, n_differences = differences.pairs, int((edges["q_difference"] <= fdr).sum())
-    level = fdr * max(n_differences, 1) / max(len(tests.evidence), 1)
-    order = np.argsort(-tests.evidence)
-    ranks = np.unique(np.geomspace(1, max(len(order), 1), 60).astype(int))[: len(order)]
+    n_differences = int((edges["q_difference"] <= fdr).sum())
+    statistics = np.sort(differences.link_statistics)[::-1]
+    level = fdr * min(max(n_differences, 1) / max(len(statistics), 1), 1)
+    ranks = np.unique(np.geomspace(1, max(len(statistics), 1), _CURVE_POINTS).round().astype(int))
+    ranks = ranks[: len(statistics)]
+    expected = len(statistics) * p_values(differences.link_null.minus_log_p(statistics[ranks - 1]))
     return totals | {
         "differences": n_differences,
         "detectable_difference": detectable_difference(n_samples, level),
         "overall_p_value": differences.overall_p_value,
         "calibration": {
-            "evidence": tests.evidence[order[ranks - 1]].tolist(),
+            "evidence": statistics[ranks - 1].tolist(),
             "observed": ranks.tolist(),
-            "shuffled": tests.expected[order[ranks - 1]].tolist(),
+            "shuffled": np.maximum(expected, _LEAST_DRAWN).tolist(),
         },
     }
 
@@ -60,7 +68,9 @@ def in_words(
             f"{reach}, so weaker links may exist; more samples or fewer variables would lower that."
         ]
     if "differences" not in totals:
-        return sentences + ["The groups share too few variables to be compared."] * (n_groups > 1)
+        if n_groups > 1:
+            sentences.append("The groups share too few variables or samples to be compared.")
+        return sentences
 
     found = totals["differences"]
     sentences += [
@@ -73,11 +83,6 @@ def in_words(
         f"The test that the networks differ overall gives p = {totals['overall_p_value']:.2g} "
         f"({n_shuffles} shuffles, whose least p-value is {1 / (n_shuffles + 1):.2g}).",
     ]
-    if (fewest := math.ceil(1 / (fdr * n_shuffles) - 1e-9)) > 1:
-        sentences.append(
-            f"With so few shuffles, differences can be found only {fewest} or more at a time, "
-            f"however large. One alone needs {math.ceil(1 / fdr):,} shuffles."
-        )
     if unlinked := nodes["degree"].sum() // 2 - totals["links"]:
         sentences.append(
             f"The network has {totals['links'] + unlinked:,} edges: the links, and "

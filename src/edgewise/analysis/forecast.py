@@ -1,20 +1,20 @@
 """The memory and the time that an analysis will take."""
 
 import logging
-from collections.abc import Callable
 
 import numpy as np
 
 from edgewise.data.dataset import Dataset
 from edgewise.data.limits import require_memory
-from edgewise.inference.differences import shuffles_at_once
+from edgewise.inference.permutation import permutations_at_once
 from edgewise.inference.study import Study
-from edgewise.runtime.jit import running_time
 
 # Python with its libraries and kernels loaded.
 _BASE_BYTES = 3.5e8
-# The fit with hub weights, in screening fits: 3 on simulated data, and up to 9 on real.
-_FIT_COST = 5
+# Measured by the suite `growth`: the fits and the tests of links, in runs of the first lasso; and
+# one permutation, in runs of the preparation.
+_LASSOS = 8
+_PREPARATIONS = 0.05
 
 
 def working_bytes(data: Dataset, n_threads: int) -> float:
@@ -22,7 +22,7 @@ def working_bytes(data: Dataset, n_threads: int) -> float:
     n, p = data.values.shape
     tall = data.n_samples.mean() > max(p, 300) and np.isfinite(data.values[:1000]).all()
     first, each_more = (34, 24) if tall else (80, 50)  # Measured, in bytes a value.
-    return n * p * (first + each_more * (shuffles_at_once(n * p, n_threads) - 1))
+    return n * p * (first + each_more * (permutations_at_once(n * p, n_threads) - 1))
 
 
 def require_room(data: Dataset, n_threads: int) -> None:
@@ -34,21 +34,18 @@ def require_room(data: Dataset, n_threads: int) -> None:
     )
 
 
-def forecaster(study: Study) -> Callable[[float], None]:
-    """Time the screening fit. Returns what logs a forecast, given the seconds left in shuffles."""
-    data, pilot = study.data, study.comparable
-    pilot.statistics  # noqa: B018 (Made off the clock, as the later fits share it.)
-    screening = running_time(lambda: pilot.screen)
-    fitting = _FIT_COST * screening * (len(data.variables) / len(pilot.data.variables)) ** 2
+def announce(study: Study, n_permutations: int, preparing: float, lasso: float) -> None:
+    """Log a forecast, from the seconds that preparing the data and the first lasso took."""
+    data = study.data
+    seconds = _LASSOS * lasso + _PREPARATIONS * n_permutations * preparing
     gigabytes = (_BASE_BYTES + data.values.nbytes + working_bytes(data, study.n_threads)) / 1e9
-
-    def announce(shuffling: float) -> None:
-        seconds = shuffling + fitting
-        span = f"{seconds:.0f} s" if seconds < 100 else f"{seconds / 60:.0f} min"
-        logging.getLogger("edgewise").log(
-            logging.INFO if seconds > 5 else logging.DEBUG,
-            f"Expect about {span} more, and {gigabytes:.1f} GB of memory.",
-            extra={"seconds": seconds, "gigabytes": gigabytes},
-        )
-
-    return announce
+    span = f"{seconds:.0f} s" if seconds < 100 else f"{seconds / 60:.0f} min"
+    logging.getLogger("edgewise").log(
+        logging.INFO if seconds > 5 else logging.DEBUG,
+        f"Expect about {span} more, and {gigabytes:.1f} GB of memory.",
+        extra={
+            "seconds": seconds,
+            "gigabytes": gigabytes,
+            "parts": (preparing, lasso, n_permutations),
+        },
+    )

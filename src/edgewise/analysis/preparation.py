@@ -10,26 +10,33 @@ from edgewise.analysis.forecast import require_room
 from edgewise.data.counts import could_be_counts, library_sizes, look_like_counts
 from edgewise.data.covariates import curves, design_matrix, is_numeric, residualize
 from edgewise.data.dataset import Dataset
-from edgewise.data.factors import hidden_factors, removal_error
 from edgewise.data.floors import with_common_floor
 from edgewise.data.ranks import normal_scores
+from edgewise.inference.factors import Removal, remove_factors
 from edgewise.inference.imputation import draw_gaps, fill_from_design
 from edgewise.inference.study import Study
 from edgewise.runtime.errors import EdgewiseError, counted, listing
 from edgewise.runtime.threads import spans
 from edgewise.runtime.typing import Bools, Floats, Ints
-
-#: Fisher's transform of a correlation has n - 3 degrees of freedom.
-LEAST_TESTED = 4
-# Samples in which a variable leaves its usual value. Two that stir in only a few correlate
-# perfectly by chance: in the data that makes links, and in the shuffles it hides real differences.
-_ENOUGH_OTHERS = 10
+from edgewise.thresholds import (
+    EXCESS_KURTOSIS,
+    HEAVY_TIES,
+    KURTOSIS_PANEL,
+    LEAST_TESTED,
+    LEAST_VARYING,
+)
 
 
 def prepare(
-    data: Dataset, covariates: pd.DataFrame, *, ranked: bool, counts: bool | Literal["auto"],
-    factors: int | Literal["auto"], rng: np.random.Generator, n_threads: int,
-) -> Study:  # fmt: skip
+    data: Dataset,
+    covariates: pd.DataFrame,
+    *,
+    ranked: bool,
+    counts: bool | Literal["auto"],
+    factors: int | Literal["auto"],
+    rng: np.random.Generator,
+    n_threads: int,
+) -> Study:
     data.require_size(LEAST_TESTED, "a test of a correlation")
     require_room(data, n_threads)
     data.require_finite(allow_missing=True)
@@ -60,27 +67,35 @@ def prepare(
 
     filled = fill_from_design(data, gaps, design) if gaps.any() else data
     residuals = _residuals(filled, design)
-    found = hidden_factors(residuals, None if factors == "auto" else factors, rng)
-    blur = 0.0
-    if len(found.shares):
-        design = np.hstack([design, found.scores])
-        residuals = _residuals(filled, design)
-        blur = removal_error(found, residuals, rng)
-        data = data.noting(
-            f"Removed {counted(len(found.shares), 'hidden factor')} that moved many variables at "
-            f"once, with {found.shares.sum():.0%} of the variance."
-        )
+    del filled  # Each copy is as large as the table.
     if all(_count_nonzero_columns(residuals, rows) < 2 for rows in data.members):
         raise EdgewiseError(
-            "The covariates and hidden factors explain the variables entirely, so nothing is left "
-            "to link. Leave the covariates out, or set factors to 0."
+            "The covariates explain the variables entirely, so nothing is left to link. Leave them "
+            "out."
         )
+    removal = remove_factors(residuals, None if factors == "auto" else factors)
+    if removal.n_shared or removal.n_own.any():
+        removal.values[np.isnan(residuals.values)] = np.nan
+        data = replace(data, values=removal.values).noting(_describe(removal, data))
+        residuals = data
     robust = counts or tied or _spread_varies(residuals)
-    del filled, residuals  # Each is as large as the table.
+    del removal, residuals
     if robust:
         data = data.noting("Values are tied or unevenly spread, so tests use robust variances.")
-    study = Study(data, design, None, ranked, robust, n_threads, blur=blur)
+    study = Study(data, design, None, ranked, robust, n_threads)
     return _impute(study, gaps, rng) if gaps.any() else study
+
+
+def _describe(removal: Removal, data: Dataset) -> str:
+    n_factors = removal.n_shared + int(removal.n_own.sum())
+    sentence = (
+        f"Removed {counted(n_factors, 'hidden factor')} that moved many variables at once, with "
+        f"{removal.fraction:.0%} of the variance."
+    )
+    by_group = zip(data.groups, removal.n_own, strict=True)
+    if own := [f"{count} in {group}" for group, count in by_group if count]:
+        sentence += f" Found in one group only: {', '.join(own)}."
+    return sentence
 
 
 def _set_aside(data: Dataset) -> tuple[Dataset, Bools, bool]:
@@ -90,7 +105,7 @@ def _set_aside(data: Dataset) -> tuple[Dataset, Bools, bool]:
         tallies = [_ties(values[rows, span]) for span in data.blocks(rows)]
         n_seen, n_lowest, n_usual = np.hstack(tallies)
         enough, n_others = n_seen >= LEAST_TESTED, n_seen - n_usual
-        needed = np.clip(n_seen / 3, LEAST_TESTED, _ENOUGH_OTHERS)
+        needed = np.clip(n_seen / 3, LEAST_TESTED, LEAST_VARYING)
         usable = enough & (n_others >= np.minimum(needed, n_usual))
         reasons = {
             "not measured": n_seen == 0,
@@ -113,7 +128,7 @@ def _set_aside(data: Dataset) -> tuple[Dataset, Bools, bool]:
             values = values.copy() if values is data.values else values
             values[np.ix_(rows, ~usable)] = np.nan
         gaps[rows] &= usable
-        tied |= bool((usable & (n_lowest > 2 + 0.2 * n_seen)).any())
+        tied |= bool((usable & (n_lowest > 2 + HEAVY_TIES * n_seen)).any())
     return replace(data, values=values), gaps, tied
 
 
@@ -144,7 +159,7 @@ def _residuals(data: Dataset, design: Floats) -> Dataset:
     for group, size, used in zip(data.groups, data.n_samples, spent, strict=True):
         if size - used < LEAST_TESTED:
             raise EdgewiseError(
-                f"Covariates, clusters, depth and factors take {used} of the {size} samples "
+                f"Covariates, clusters and depth take {used} of the {size} samples "
                 f"of group {str(group)!r}, and a test needs {LEAST_TESTED} more. Remove fewer."
             )
     return residuals
@@ -175,7 +190,7 @@ def _name_twins(data: Dataset) -> Dataset:
 
 def _spread_varies(data: Dataset) -> bool:
     """Whether some samples are noisier than others in all variables at once."""
-    some = replace(data, values=data.values[:, :: 1 + len(data.variables) // 400])
+    some = replace(data, values=data.values[:, :: 1 + len(data.variables) // KURTOSIS_PANEL])
     values, excess = some.standardized(), []
     for rows in data.members:
         cells = values[rows]
@@ -184,7 +199,7 @@ def _spread_varies(data: Dataset) -> bool:
             normal = 1 + 2 * np.square(cells.T @ cells / len(rows) / p).sum() - 2 / len(rows)
             found = np.square(np.einsum("sj,sj->s", cells, cells) / p).mean()
             excess += [found / normal] * len(rows)
-    return bool(excess and np.mean(excess) > 1.08)
+    return bool(excess and np.mean(excess) > EXCESS_KURTOSIS)
 
 
 def _impute(study: Study, gaps: Bools, rng: np.random.Generator) -> Study:
@@ -193,6 +208,4 @@ def _impute(study: Study, gaps: Bools, rng: np.random.Generator) -> Study:
         "tested on the samples that hold both, with its neighbours' gaps filled by random draws."
     )
     expected = replace(study, data=fill_from_design(data, gaps, study.design))
-    drawn = draw_gaps(expected, gaps, rng)
-    # Ranked again, as every shuffle will be.
-    return replace(study, data=normal_scores(drawn) if study.ranked else drawn, observed=~gaps)
+    return replace(study, data=draw_gaps(expected, gaps, rng), observed=~gaps)

@@ -1,32 +1,36 @@
 """`analyze`: prepare the data, fit, test and explain."""
 
-import math
 from collections.abc import Hashable
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
 import joblib
-import numpy as np
+import pandas as pd
 
 from edgewise import __version__
 from edgewise.analysis.design import with_design
 from edgewise.analysis.findings import in_words, tally
-from edgewise.analysis.forecast import forecaster
+from edgewise.analysis.forecast import announce
 from edgewise.analysis.preparation import prepare
 from edgewise.analysis.result import Result, describe
-from edgewise.analysis.tables import edge_table, node_table, significant
+from edgewise.analysis.tables import edge_table, node_table
 from edgewise.data.names import group_index
 from edgewise.estimators import Jewel, Prior
 from edgewise.estimators.prior import resolve
 from edgewise.inference.differences import find_differences
+from edgewise.inference.graph import Pairs, lasso_graph
 from edgewise.inference.links import find_links
-from edgewise.inference.neighbors import of_both_ends
+from edgewise.inference.pairing import Pairing
+from edgewise.inference.permutation import Permutations, default_count
+from edgewise.inference.screening import find_candidates
 from edgewise.runtime.checkpoints import keeping
 from edgewise.runtime.cluster import using
 from edgewise.runtime.errors import check_choice, check_count, check_number
+from edgewise.runtime.jit import timed
 from edgewise.runtime.tasks import generator
 from edgewise.runtime.threads import serial_blas, thread_count
 from edgewise.runtime.typing import Seed
@@ -73,7 +77,7 @@ def analyze(
         The site or batch of each sample. Its means are removed, and shuffles respect it.
     prior : Prior, optional
         Weights for the penalised fit. Edges selected only because of it are marked `from_prior`.
-        Forbidden pairs are not tested either.
+        Forbidden pairs are not reported, but are still conditioned on.
     heterogeneity : float from 0 to 1
         Lets the penalised fit hold edges in single groups; see `Jewel`.
     normal_scores : bool
@@ -83,9 +87,9 @@ def analyze(
     factors : int or "auto"
         The number of hidden factors to remove.
     n_shuffles : int, optional
-        By default 3 / fdr - 1, and at least 29.
+        The permutations of the group labels. By default 999, and down to 199 for large tables.
     rng : int or Generator
-        Seeds the shuffles, and the draws of missing cells, library sizes and factors.
+        Seeds the shuffles, and the draws of missing cells and library sizes.
     n_jobs : int
         Threads; -1 for every core. The result does not depend on it.
     scheduler : address or dask.distributed.Client, optional
@@ -93,51 +97,73 @@ def analyze(
     checkpoints : folder, optional
         Keeps finished steps there, so that the same call carries on after an interruption.
     """
-    n_shuffles = _check_settings(fdr, normal_scores, counts, factors, n_shuffles)
-    n_threads, (for_draws, for_shuffles) = thread_count(n_jobs), generator(rng).spawn(2)
+    _check_settings(fdr, normal_scores, counts, factors, n_shuffles)
+    n_threads = thread_count(n_jobs)
+    for_draws, for_permutations = generator(rng).spawn(2)
     data, design = with_design(X, y, covariates, pairs, clusters)
     baseline = None if reference is None else group_index(reference, data.groups)
+    n_shuffles = n_shuffles or default_count(data.values.size)
+    permutations = Permutations(n_shuffles, design.strata, for_permutations)
+    compared = len(data.groups) > 1
+    allowed = resolve(prior, data.variables).allowed_or_not()
     jewel = Jewel(hub_weights=True, heterogeneity=heterogeneity, prior=prior, n_jobs=n_threads)
 
     with serial_blas, using(scheduler), ExitStack() as stack:
         if checkpoints is not None:
-            identity = (
-                __version__, data.values, data.members, data.variables, data.depth_panel, design,
-                prior, heterogeneity, normal_scores, counts, factors, for_draws, for_shuffles,
-            )  # fmt: skip
-            stack.enter_context(keeping(Path(checkpoints), joblib.hash(identity)))
-        study = prepare(
-            data, design.known_causes, ranked=normal_scores, counts=counts, factors=factors,
-            rng=for_draws, n_threads=n_threads,
-        )  # fmt: skip
-        if prior is not None:
-            study = replace(study, allowed=resolve(prior, data.variables).allowed_or_not())
-        differences = find_differences(
-            study, design.strata, n_shuffles=n_shuffles, rng=for_shuffles,
-            on_pace=forecaster(study),
-        )  # fmt: skip
+            table = (data.values, data.members, data.variables, data.depth_panel)
+            options = (design, prior, heterogeneity, normal_scores, counts, factors)
+            identity = joblib.hash((__version__, table, options, for_draws, permutations))
+            stack.enter_context(keeping(Path(checkpoints), identity))
+        preparation = partial(
+            prepare,
+            data,
+            design.known_causes,
+            ranked=normal_scores,
+            counts=counts,
+            factors=factors,
+            rng=for_draws,
+            n_threads=n_threads,
+        )
+        study, preparing = timed(preparation)
+        pooled, fitting = timed(lambda: lasso_graph(study.moments.pooled(), n_threads))
+        announce(study, n_shuffles if compared else 0, preparing, fitting)
+
         fit = jewel.fit_statistics(study.statistics).network_
-        graph = study.with_closest(fit)
-        keys = np.union1d(graph.pair_keys, (differences or fit).pair_keys)
-        first, second = np.divmod(keys, len(data.variables))
-        links = find_links(study, first, second, graph, design.subjects)
-        correlations = study.correlations(first, second, of_both_ends(graph, first, second))
-        edges = edge_table(keys, fit, correlations, links, differences, baseline, fdr)
+        # The tests condition on what the data need, whatever a prior says.
+        plain = fit
         if prior is not None:
             plain = replace(jewel, prior=None).fit_statistics(study.statistics).network_
-            edges["from_prior"] = edges["selected"] & ~np.isin(keys, plain.pair_keys)
+        # The pooled lasso is the better at effects that groups share, and the joint one at others.
+        start = pooled.followed_by(Pairs.by_strength(plain))
 
-    edges = edges[edges["selected"] | significant(edges, fdr)]
+        candidates = find_candidates(study, start, Pairs.of(fit), allowed)
+        pairing = Pairing.of(study, design.subjects)
+        links = find_links(study, candidates, start, pairing)
+        differences = None
+        if compared:
+            differences = find_differences(study, candidates, links, baseline, permutations)
+        edges = edge_table(study, candidates, Pairs.of(fit), links, differences, pairing, fdr)
+
+    if prior is not None:
+        ends = pd.MultiIndex.from_frame(edges[["source", "target"]])
+        edges["from_prior"] = edges["selected"] & ~ends.isin(pd.MultiIndex.from_frame(plain.pairs))
     edges = edges.sort_values(["p_value", "p_difference"], kind="stable", ignore_index=True)
     nodes = node_table(data.variables, edges, differences, fdr)
-    totals = tally(edges, links, differences, study.statistics.moments.n_samples, fdr)
+    totals = tally(edges, candidates.n_allowed, differences, study.moments.n_samples, fdr)
     settings = {
-        "fdr": fdr, "reference": None if baseline is None else data.groups[baseline],
-        "covariates": list(design.covariates), "pairs": design.subjects is not None,
-        "clusters": design.clusters is not None, "prior": prior is not None,
-        "heterogeneity": heterogeneity, "normal_scores": normal_scores, "counts": counts,
-        "factors": factors, "n_shuffles": n_shuffles, "seed": rng,
-    }  # fmt: skip
+        "fdr": fdr,
+        "reference": None if baseline is None else data.groups[baseline],
+        "covariates": list(design.covariates),
+        "pairs": design.subjects is not None,
+        "clusters": design.clusters is not None,
+        "prior": prior is not None,
+        "heterogeneity": heterogeneity,
+        "normal_scores": normal_scores,
+        "counts": counts,
+        "factors": factors,
+        "n_shuffles": n_shuffles,
+        "seed": rng,
+    }
     words = in_words(totals, nodes, len(data.groups), fdr, n_shuffles)
     words += filter(None, [jewel.stop_reason_])
     run = describe(replace(data, notes=study.data.notes), "analyze", settings, jewel, words, totals)
@@ -146,13 +172,11 @@ def analyze(
 
 def _check_settings(
     fdr: float, normal_scores: bool, counts: object, factors: object, n_shuffles: int | None
-) -> int:
-    """Refuse bad settings, and return the number of shuffles."""
+) -> None:
     check_number("fdr", fdr, 0, 1)
     check_choice("normal_scores", normal_scores, (True, False))
     check_choice("counts", counts, ("auto", True, False))
     if factors != "auto":
         check_count('factors, unless it is "auto",', factors, 0)
-    if n_shuffles is None:
-        return min(max(math.ceil(3 / fdr - 1e-9) - 1, 29), 999)
-    return check_count("n_shuffles", n_shuffles, 1)
+    if n_shuffles is not None:
+        check_count("n_shuffles", n_shuffles, 1)

@@ -19,6 +19,7 @@ from edgewise.network import Network, measure
 from edgewise.network.export import write_graphml
 
 _NOTEBOOK_ROWS = 10
+_NOTEBOOK_COLUMNS = "^(?!(low|high|p|in|n|q_value|pooled|difference|i)_)"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -93,7 +94,7 @@ class Result:
 
     def _repr_html_(self) -> str:
         parts = [f"<p>{escape(line)}</p>" for line in self.summary.split("\n")]
-        brief = self.edges.head(_NOTEBOOK_ROWS).filter(regex="^(?!low_|high_|p_|in_)")
+        brief = self.edges.head(_NOTEBOOK_ROWS).filter(regex=_NOTEBOOK_COLUMNS)
         if len(brief):
             parts += [
                 f"<p>The first {len(brief)} of {len(self.edges):,} rows of <code>edges</code>:</p>",

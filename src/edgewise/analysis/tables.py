@@ -4,55 +4,102 @@ import numpy as np
 import pandas as pd
 
 from edgewise.inference.differences import DifferenceTests
-from edgewise.inference.evidence import fisher, intervals
+from edgewise.inference.effects import Effects
+from edgewise.inference.graph import Pairs
 from edgewise.inference.links import LinkTests
-from edgewise.network import Network
-from edgewise.runtime.typing import Bools, Floats, Ints
-from edgewise.solvers.partial import PartialCorrelations
+from edgewise.inference.pairing import Pairing
+from edgewise.inference.screening import Candidates
+from edgewise.inference.study import Study
+from edgewise.runtime.typing import Array, Bools, Ints
 
 
 def edge_table(
-    keys: Ints, fit: Network, correlations: PartialCorrelations, links: LinkTests,
-    differences: DifferenceTests | None, reference: int | None, fdr: float,
-) -> pd.DataFrame:  # fmt: skip
-    """A row for each of the sorted pairs `keys`, in their order."""
-    p, groups = len(fit.variables), np.array([str(group) for group in fit.groups])
-    low, high = intervals(correlations)
-    columns = {"source": fit.variables[keys // p], "target": fit.variables[keys % p]}
-    for k, group in enumerate(groups):
-        columns[f"pcor_{group}"] = correlations.values[:, k]
-        columns |= {f"low_{group}": low[:, k], f"high_{group}": high[:, k]}
-
-    usable = correlations.information > 0
-    compared = usable.sum(axis=1) >= 2
-    p_difference, q_difference = np.ones((2, len(keys)))
+    study: Study,
+    candidates: Candidates,
+    selected: Pairs,
+    links: LinkTests,
+    differences: DifferenceTests | None,
+    pairing: Pairing,
+    fdr: float,
+) -> pd.DataFrame:
+    """A row for each candidate that is selected or significant, in their order."""
+    variables = study.data.variables
+    groups = [str(group) for group in study.data.groups]
+    is_selected = candidates.pairs.isin(selected)
+    reported = is_selected | (links.q_values <= fdr)
     if differences is not None:
-        places = keys.searchsorted(differences.pair_keys)
-        p_difference[places] = differences.pairs.p_values
-        q_difference[places] = differences.pairs.q_values
-    p_difference[~compared] = q_difference[~compared] = np.nan
+        reported |= differences.pairs.q_values <= fdr
+    rows = np.flatnonzero(reported)
+    pairs = candidates.pairs[rows]
 
-    differs, linked = q_difference <= fdr, links.q_values <= fdr
-    everywhere = np.all((low > 0) | ~usable, axis=1) | np.all((high < 0) | ~usable, axis=1)
+    effects = Effects.of(study, pairs, links.graph)
+    pcor, low, high = effects.by_group()
+    sizes = study.pair_sizes(pairs.first, pairs.second)
+    group_q_values = np.where(np.isnan(pcor), np.nan, links.group_q_values[rows])
+    columns = {"source": variables[pairs.first], "target": variables[pairs.second]}
+    for k, group in enumerate(groups):
+        columns |= {
+            f"pcor_{group}": pcor[:, k],
+            f"low_{group}": low[:, k],
+            f"high_{group}": high[:, k],
+        }
+
+    linked = links.q_values[rows] <= fdr
+    changes = _difference_columns(differences, rows, groups, fdr)
     if len(groups) == 1:
         status = np.where(linked, "linked", "undecided")
     else:
-        verdicts = {"not measured": ~compared, "differs": differs, "shared": linked & everywhere}
-        status = np.select(list(verdicts.values()), list(verdicts), "undecided")
-    outlier, change = _standing_out(correlations, usable, reference)
-    return pd.DataFrame(
-        columns
-        | {
-            "selected": np.isin(keys, fit.pair_keys),
-            "p_value": links.p_values,
-            "q_value": links.q_values,
-            "p_difference": p_difference,
-            "q_difference": q_difference,
-            "status": status,
-            "stands_out": pd.Series(groups[outlier]).where(differs),
-            "difference": np.where(differs, change, np.nan),
+        absent = np.isnan(pcor)
+        one_side = np.all((low > 0) | absent, axis=1) | np.all((high < 0) | absent, axis=1)
+        verdicts = {
+            "differs": changes["q_difference"] <= fdr,
+            "not measured": np.count_nonzero(sizes, axis=1) < 2,
+            "shared": linked & one_side,
         }
-    )
+        status = np.select(list(verdicts.values()), list(verdicts), "undecided")
+    columns |= {
+        "selected": is_selected[rows],
+        "p_value": links.p_values[rows],
+        "q_value": links.q_values[rows],
+        "p_difference": changes.pop("p_difference"),
+        "q_difference": changes.pop("q_difference"),
+        "status": status,
+        **changes,
+        "linked": linked,
+    }
+
+    pooled, i_squared = effects.pooled(pairing.design_effect(pairs, effects.information))
+    columns |= {
+        "pooled": pooled.value,
+        "pooled_low": pooled.low,
+        "pooled_high": pooled.high,
+        "i_squared": i_squared,
+    }
+    for k, group in enumerate(groups):
+        columns |= {f"q_value_{group}": group_q_values[:, k], f"n_{group}": sizes[:, k]}
+    return pd.DataFrame(columns)
+
+
+def _difference_columns(
+    differences: DifferenceTests | None, rows: Ints, groups: list[str], fdr: float
+) -> dict[str, Array]:
+    tests = np.full((2, len(rows)), np.nan)
+    interval = np.full((3, len(rows)), np.nan)
+    outliers = np.zeros(len(rows), np.int64)
+    if differences is not None:
+        tests = np.array(differences.pairs)[:, rows]
+        interval = np.array(differences.contrasts.differences)[:, rows]
+        outliers = differences.contrasts.groups[rows]
+    differs = tests[1] <= fdr
+    interval[:, ~differs] = np.nan
+    return {
+        "p_difference": tests[0],
+        "q_difference": tests[1],
+        "stands_out": pd.Series(np.array(groups)[outliers]).where(differs),
+        "difference": interval[0],
+        "difference_low": interval[1],
+        "difference_high": interval[2],
+    }
 
 
 def significant(edges: pd.DataFrame, fdr: float) -> Bools:
@@ -76,22 +123,3 @@ def node_table(
             "q_difference": differences.variables.q_values if differences else np.nan,
         }
     )
-
-
-def _standing_out(
-    correlations: PartialCorrelations, usable: Bools, reference: int | None
-) -> tuple[Ints, Floats]:
-    """The group furthest from the reference, or else from the others; and by how much."""
-    transformed, information = fisher(correlations), correlations.information
-    weighted = transformed * information
-    others = information.sum(axis=1, keepdims=True) - information
-    baseline = (weighted.sum(axis=1, keepdims=True) - weighted) / np.maximum(others, 1e-300)
-    if reference is not None:
-        known = usable[:, [reference]]
-        baseline = np.where(known, transformed[:, [reference]], baseline)
-        others = np.where(known, information[:, [reference]], others)
-    change = np.tanh(transformed) - np.tanh(baseline)
-    distance = change**2 * information * others / (information + others + 1e-300)
-    # Two groups are equally far from each other; the one with the stronger link is named.
-    outlier = (distance * (1 + 1e-6 * np.abs(transformed))).argmax(axis=1)
-    return outlier, change[np.arange(len(outlier)), outlier]

@@ -4,12 +4,8 @@ import numpy as np
 
 from edgewise.runtime.threads import spans
 from edgewise.runtime.typing import Floats
+from edgewise.thresholds import ABUNDANCE_SPAN, DEPTH_SPAN, LEAST_COUNT_PEAK, LEAST_COUNT_VARIABLES
 
-# With fewer variables depth cannot be told from their links; with smaller values these are more
-# likely ratings or genotypes.
-_LEAST_VARIABLES, _LEAST_PEAK = 15, 11
-# Genes differ this much in abundance, or else libraries in size. Scores and ratings do neither.
-_ABUNDANCE_SPAN, _DEPTH_SPAN = 10, 2
 # Larger numbers are whole only because a float has no digits left for a fraction.
 _MOST_PEAK = 2.0**53
 
@@ -19,12 +15,12 @@ def could_be_counts(values: Floats) -> bool:
     blocks = (values[rows] for rows in spans(len(values), 256))
     if any(((block < 0) | (block > np.floor(block))).any() for block in blocks):
         return False
-    return bool(_LEAST_PEAK <= np.fmax.reduce(values, axis=None, initial=0) < _MOST_PEAK)
+    return bool(LEAST_COUNT_PEAK <= np.fmax.reduce(values, axis=None, initial=0) < _MOST_PEAK)
 
 
 def look_like_counts(values: Floats) -> bool:
     """Whether they also bear a mark of sequencing."""
-    if values.shape[1] < _LEAST_VARIABLES or not could_be_counts(values):
+    if values.shape[1] < LEAST_COUNT_VARIABLES or not could_be_counts(values):
         return False
     seen = ~np.isnan(values)
     abundances, depths = (
@@ -32,7 +28,7 @@ def look_like_counts(values: Floats) -> bool:
         for axis in (0, 1)
     )
     shallow, deep = np.quantile(depths, [0.05, 0.95])
-    return abundances.max() > _ABUNDANCE_SPAN * abundances.min() or deep > _DEPTH_SPAN * shallow
+    return abundances.max() > ABUNDANCE_SPAN * abundances.min() or deep > DEPTH_SPAN * shallow
 
 
 def library_sizes(counts: Floats, rng: np.random.Generator) -> Floats:

@@ -11,9 +11,7 @@ from edgewise.data.dataset import Dataset, centred, per_sample
 from edgewise.data.ranks import average_ranks, scores_of_ranks
 from edgewise.runtime.errors import EdgewiseError, listing
 from edgewise.runtime.typing import Floats, Ints
-
-# Groups of this size can afford curved effects of a numeric covariate.
-_ROOM_FOR_CURVES = 30
+from edgewise.thresholds import LEAST_FOR_CURVES
 
 
 def sample_columns(given: Any, data: Dataset, setting: str) -> pd.DataFrame:
@@ -91,10 +89,16 @@ def design_matrix(covariates: pd.DataFrame, data: Dataset) -> Floats:
 def curves(values: Floats, group_size: int) -> Floats:
     """Columns that span a number's effect, which taking normal scores bends."""
     linear = centred(values[:, None], scale=True)
-    if group_size < _ROOM_FOR_CURVES:
+    if group_size < LEAST_FOR_CURVES:
         return linear
     scores = scores_of_ranks(average_ranks(linear), np.array([len(values)]))
     return np.hstack([linear, scores, scores**2])
+
+
+def orthonormal_basis(design: Floats) -> Floats:
+    """Columns that span those of `design`, less their means."""
+    vectors, lengths, _ = np.linalg.svd(design - design.mean(axis=0), full_matrices=False)
+    return vectors[:, lengths > 1e-8 * np.sqrt(len(design))]
 
 
 def residualize(data: Dataset, design: Floats) -> tuple[Dataset, Ints]:
@@ -104,8 +108,7 @@ def residualize(data: Dataset, design: Floats) -> tuple[Dataset, Ints]:
         return data, spent
     residuals = np.full_like(data.values, np.nan)
     for k, rows in enumerate(data.members):
-        vectors, lengths, _ = np.linalg.svd(design[rows] - design[rows].mean(axis=0), False)
-        basis = vectors[:, lengths > 1e-8 * np.sqrt(len(rows))]
+        basis = orthonormal_basis(design[rows])
         for span in data.blocks(rows):
             values = data.values[rows, span]
             values -= values.mean(axis=0)

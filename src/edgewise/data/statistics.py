@@ -33,6 +33,11 @@ class Statistics:
         return cls(data.variables, data.groups, moments)
 
     @classmethod
+    def unnamed(cls, moments: Moments) -> "Statistics":
+        """With numbers for names."""
+        return cls(pd.RangeIndex(moments.n_variables), list(range(moments.n_groups)), moments)
+
+    @classmethod
     def from_ranks(cls, data: Dataset, method: RankCorrelation) -> "Statistics":
         """Each group's skeptic correlations."""
         require_dense_size(len(data.variables), "A skeptic correlation")

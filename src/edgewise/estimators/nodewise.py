@@ -99,23 +99,6 @@ class NodewiseModel(Model):
     def alpha_max(self) -> float:
         return self._solver.alpha_max()
 
-    def closest_pairs(self, alpha: float) -> Network:
-        """Each node's most correlated partner, if it would enter first above `alpha`."""
-        self.alpha_max()
-        blocks, origin = self._solver.blocks, self.origin
-        highest = np.full(len(origin.variables), alpha)
-        for end in blocks.first, blocks.second:
-            np.maximum.at(highest, end, blocks.level)
-        blocks = blocks.where(
-            blocks.level >= np.minimum(highest[blocks.first], highest[blocks.second])
-        )
-        measured = origin.scales > 0
-        present = (measured[:, blocks.first] & measured[:, blocks.second]).T
-        return Network(
-            origin.variables, origin.groups, blocks.first, blocks.second,
-            blocks.level[:, None] * present, present, measured,
-        )  # fmt: skip
-
     def solve(self, alpha: float) -> NodewiseSolution:
         violation = self._solver.solve(alpha)
         blocks = self._solver.blocks.where(self._solver.blocks.nonzero)

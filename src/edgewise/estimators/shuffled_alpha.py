@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from edgewise.data.dataset import Dataset
-from edgewise.data.shuffles import shuffle
+from edgewise.data.permutations import permute
 from edgewise.estimators.model import Model, Solution
 from edgewise.estimators.path import Walk
 from edgewise.runtime.progress import track
@@ -31,7 +31,7 @@ def choose_by_shuffling(
     rng = generator(rng)
 
     def shuffled(stream: np.random.Generator) -> list[Walk]:
-        return [Walk(build(data.regrouped(shuffle(data.members, stream)))) for data in compared]
+        return [Walk(build(data.regrouped(permute(data.members, stream)))) for data in compared]
 
     # One shuffle goes down beside the data, to show how far it is worth going.
     observed, scouts = Walk(model, max_degree), shuffled(rng)

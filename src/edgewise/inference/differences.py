@@ -1,162 +1,172 @@
-"""Does a link differ? Evidence from the groups, judged against the same from shuffled labels."""
+"""Does a link differ? Cochran's Q, calibrated by permutation and weighted by what else is known."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
-from edgewise.data.shuffles import shuffle
-from edgewise.inference.evidence import difference_evidence, link_evidence, q_values
-from edgewise.inference.neighbors import in_common, in_common_or_changed
+from edgewise.inference.contrasts import Contrasts, standing_out
+from edgewise.inference.distributions import chi_square_minus_log_p, p_values, weighted_mean
+from edgewise.inference.effects import Effects, Interval
+from edgewise.inference.graph import Pairs, comparable_sets
+from edgewise.inference.homogeneity import Homogeneity, IndirectChange
+from edgewise.inference.links import LinkTests
+from edgewise.inference.multiple_testing import normalized, step_up
+from edgewise.inference.pairwise import PairStatistics, batches, from_both_ends, largest_set
+from edgewise.inference.permutation import (
+    NullDistribution,
+    PermutationNull,
+    Permutations,
+    Pool,
+    exchangeable_groups,
+    permutation_null,
+    variable_statistics,
+)
+from edgewise.inference.screening import Candidates
 from edgewise.inference.study import Study
-from edgewise.runtime.tasks import resample
-from edgewise.runtime.typing import Bools, Floats, Ints, Seed
-from edgewise.solvers.partial import Given, PartialCorrelations
-
-# A variable's evidence is the sum of its pairs' above this, which is a nominal p-value of 0.05.
-_NOTABLE = 3.0
-# Shuffles need this many variables that all their groups measure, if that many can be had.
-_LEAST_SHARED = 50
-_VALUES_AT_ONCE = 50_000_000
-# Evidence of a change that is clear enough to allow for in the edges beside it.
-_CLEAR = 12.0
+from edgewise.runtime.typing import Bools, Floats, Ints
+from edgewise.solvers.blocks import Incidence
+from edgewise.thresholds import CONFIDENCE, LEAST_POOLED, LIKELY
 
 
-class Calibrated(NamedTuple):
-    """Evidence beside what shuffles made of it."""
+class Tests(NamedTuple):
+    """NaN where nothing could be compared."""
 
-    evidence: Floats
-    expected: Floats  #: how many tests of a shuffle reach each value
     p_values: Floats
     q_values: Floats
 
 
 class DifferenceTests(NamedTuple):
-    pair_keys: Ints  #: first * p + second, as a network's
-    pairs: Calibrated
-    variables: Calibrated  #: of all p variables, with NaN for those that cannot be compared
+    pairs: Tests  #: of the candidates
+    contrasts: Contrasts
+    variables: Tests
     overall_p_value: float
+    link_statistics: Floats  #: the nominal minus log p of the likely links
+    link_null: NullDistribution  #: what permutations make of those
 
 
-class _Evidence(NamedTuple):
-    first: Ints
-    second: Ints
-    pairs: Floats
-    variables: Floats
+class _Comparison(NamedTuple):
+    """The groups' estimates of the candidates, and how they were made."""
+
+    sets: Incidence
+    most: Ints
+    inflation: Floats
+    homogeneity: Homogeneity
+    indirect: IndirectChange
+
+    @classmethod
+    def given(cls, graph: Pairs, study: Study, pairs: Pairs) -> "_Comparison":
+        """All groups get the same conditioning sets. One too small for a set has no estimate."""
+        df = study.samples.df
+        sets = comparable_sets(graph, study.moments.measured)
+        most = np.full(len(df), largest_set(np.sort(df)[(len(df) - 1) // 2] - 2))
+        inflation = np.empty(len(pairs))
+        by_group = np.empty((2, len(pairs), len(df)))
+        indirect = np.empty((len(IndirectChange._fields), len(pairs)))
+        for span in batches(pairs, len(df)):
+            regressions = from_both_ends(pairs[span], sets, most)
+            statistics = PairStatistics.of(study.samples, regressions, study.n_threads)
+            inflation[span] = np.maximum(weighted_mean(statistics.inflation, statistics.df), 1)
+            homogeneity = Homogeneity.of(statistics, inflation[span])
+            by_group[:, span] = homogeneity.estimates, homogeneity.precisions
+            indirect[:, span] = IndirectChange.of(statistics, homogeneity)
+        return cls(sets, most, inflation, Homogeneity(*by_group), IndirectChange(*indirect))
 
 
 def find_differences(
-    study: Study, strata: Ints | None, *, n_shuffles: int, rng: Seed,
-    on_pace: Callable[[float], None],
-) -> DifferenceTests | None:  # fmt: skip
-    """Test the pairs of the screening fit, each variable, and the whole. None if nothing can be."""
-    measured = study.statistics.moments.measured
-    comparable = measured.sum(axis=0) >= 2
-    groups, shared = shufflable(measured)
-    if shared.sum() < 2:
-        on_pace(0.0)
+    study: Study,
+    candidates: Candidates,
+    links: LinkTests,
+    reference: int | None,
+    permutations: Permutations,
+) -> DifferenceTests | None:
+    """Test each candidate, each variable and the whole. None if no pair can be compared."""
+    pairs = candidates.pairs
+    comparison = _Comparison.given(links.firm_graph, study, pairs)
+    df = comparison.homogeneity.df
+    compared = (df > 0) & candidates.allowed
+    if not compared.any():
         return None
-    discount = np.log(comparable.sum() / 2) / 2
-    observed = _weigh(study.comparable, discount)
-    # A copy without the fits made so far, which a cluster would otherwise be sent.
-    source = replace(study.restricted(groups, shared))
-    at_once = shuffles_at_once(source.data.values.size, study.n_threads)
-    threads_each = study.n_threads // at_once
+    link_probabilities = links.pooled_probabilities * compared
+    linked = link_probabilities > LIKELY
+    pool = _pool(study, pairs, comparison, link_probabilities, compared)
+    null = permutation_null(pool, permutations, study.n_threads)
 
-    def by_chance(_: int, stream: np.random.Generator) -> tuple[Any, ...]:
-        members = shuffle(source.data.members, stream, strata)
-        null = _weigh(source.regrouped(members, threads_each), discount, stream)
-        return (
-            _reaching(null.pairs, observed.pairs), _reaching(null.variables, observed.variables),
-            len(null.pairs), null.variables.sum(),
-        )  # fmt: skip
+    # The groups cannot differ by more than they depart from zero, given all their neighbours.
+    statistics = np.minimum(comparison.homogeneity.cochran_q(), links.squares)
+    nominal = chi_square_minus_log_p(statistics, df * compared)
+    calibrated = np.where(linked, null.links.minus_log_p(nominal), null.others.minus_log_p(nominal))
+    p = p_values(calibrated)
 
-    pairs, variables = np.zeros(len(observed.pairs)), np.zeros(len(observed.variables))
-    sizes, totals = [], []
-    for on_pairs, on_variables, size, total in resample(
-        by_chance, n_shuffles, rng=rng, n_jobs=at_once, description="Shuffling the groups",
-        kept_as="shuffles", on_pace=on_pace,
-    ):  # fmt: skip
-        pairs, variables = pairs + on_pairs, variables + on_variables
-        sizes.append(int(size))
-        totals.append(total)
+    multiplicity = candidates.multiplicity * compared
+    changing, direction = comparison.indirect.weights(df, link_probabilities * multiplicity)
+    weights = normalized(link_probabilities * changing, multiplicity)
+    expected = np.where(compared, p / (weights * direction), np.inf)
 
-    # Shuffles of part of the data stand for the whole, in proportion to the tests they make.
-    whole = len(groups) == len(measured) and shared.sum() == comparable.sum()
-    scale = 1.0 if whole else max(len(observed.pairs) / max(sum(sizes) / n_shuffles, 1), 1.0)
-    as_large = np.count_nonzero(scale * np.array(totals) >= observed.variables.sum())
-    by_variable = np.full((4, len(comparable)), np.nan)
-    by_variable[:, comparable] = _calibrate(
-        observed.variables, variables, n_shuffles * shared.sum(), n_shuffles, scale
-    )
-    places = comparable.nonzero()[0]
-    return DifferenceTests(
-        places[observed.first] * len(comparable) + places[observed.second],
-        _calibrate(observed.pairs, pairs, sum(sizes), n_shuffles, scale), Calibrated(*by_variable),
-        (1 + as_large) / (1 + n_shuffles),
-    )  # fmt: skip
+    promising = (p <= 1 - CONFIDENCE) & (step_up(expected) < 1)
+    printed = Effects.of(study, pairs[promising], links.graph)
+    contrasts = _contrasts(comparison.homogeneity, printed, promising, linked, reference, null)
+    shown = contrasts.differences.low * contrasts.differences.high > 0
+    q = np.maximum(step_up(np.where(shown, expected, np.inf)), p)
+
+    of_sums = null.variables.minus_log_p(variable_statistics(pairs[linked], nominal[linked]))
+    variables = _variable_tests(pairs, p_values(of_sums), expected, weights * multiplicity)
+    # The least q-value is Simes' p-value, which a few large changes make small.
+    overall = np.clip(2 * min(null.overall_p_value, q.min()), 1 / (1 + permutations.count), 1)
+    tests = Tests(np.where(compared, p, np.nan), np.where(compared, q, np.nan))
+    return DifferenceTests(tests, contrasts, variables, float(overall), nominal[linked], null.links)
 
 
-def shuffles_at_once(n_values: int, n_threads: int) -> int:
-    """Each shuffle holds its own copy of the data, so large ones share the threads instead."""
-    return int(np.clip(_VALUES_AT_ONCE // n_values, 1, n_threads))
+def _pool(
+    study: Study, pairs: Pairs, comparison: _Comparison, link_probabilities: Floats, compared: Bools
+) -> Pool:
+    """The likely links and a systematic sample of the other pairs, where samples can be dealt."""
+    measured = pairs.measured_in(study.moments.measured)
+    groups = exchangeable_groups(measured[compared])
+    shared = compared & measured[:, groups].all(axis=1)
+    linked = link_probabilities > LIKELY
+    links = np.flatnonzero(shared & linked)
+    others = np.flatnonzero(shared & ~linked)
+    others = others[np.argsort(-link_probabilities[others], kind="stable")]
+    step = max(len(others) // max(len(links) // 4, LEAST_POOLED), 1)
+    chosen = np.concatenate([links, others[::step]])
+    sets, most, inflation, _, _ = comparison
+    return Pool.of(study, groups, pairs[chosen], sets, most, linked[chosen], inflation[chosen])
 
 
-def _weigh(study: Study, discount: float, stream: np.random.Generator | None = None) -> _Evidence:
-    """The evidence that each pair of the screening fit differs.
-
-    A pair can differ only if it is linked somewhere, and few pairs are. So it counts for no more
-    than its evidence of a link, less a `discount` for the odds against any one pair having one.
-    Shuffled groups all share one error of the factors, so a `stream` draws each its own.
-    """
-    graph, p = study.screen, len(study.data.variables)
-    first, second = graph.first, graph.second
-    errors = np.zeros(graph.weights.shape)
-    if stream is not None:
-        errors = stream.normal(0, study.blur, errors.shape)
-
-    def correlate(pairs: Ints | slice, given: Given) -> PartialCorrelations:
-        given = given._replace(reach=given.reach[pairs])
-        found = study.correlations(first[pairs], second[pairs], given)
-        return found._replace(values=found.values + errors[pairs] * (1 - found.values**2))
-
-    correlations = correlate(slice(None), in_common(graph))
-    of_link, of_difference = link_evidence(correlations), difference_evidence(correlations)
-    wider = in_common_or_changed(graph, of_difference, _CLEAR)
-    beside = np.flatnonzero(wider.reach.any(axis=1))
-    of_difference[beside] = difference_evidence(correlate(beside, wider))
-    evidence = np.minimum(of_difference, np.maximum(of_link - discount, 1e-3 * of_difference))
-    compared = graph.pair_measured.sum(axis=1) >= 2
-    first, second, evidence = first[compared], second[compared], evidence[compared]
-    notable = np.maximum(evidence - _NOTABLE, 0)
-    by_variable = np.bincount(first, notable, p) + np.bincount(second, notable, p)
-    return _Evidence(first, second, evidence, by_variable.astype(float))
+def _contrasts(
+    homogeneity: Homogeneity,
+    printed: Effects,
+    wanted: Bools,
+    linked: Bools,
+    reference: int | None,
+    null: PermutationNull,
+) -> Contrasts:
+    """Those of the pairs that are `wanted`, with NaN for the others."""
+    tested = Homogeneity(homogeneity.estimates[wanted], homogeneity.precisions[wanted])
+    critical = np.where(linked[wanted], _critical_value(null.links), _critical_value(null.others))
+    found = standing_out(tested, printed, reference, critical)
+    groups = np.zeros(len(wanted), np.int64)
+    groups[wanted] = found.groups
+    differences = np.full((3, len(wanted)), np.nan)
+    differences[:, wanted] = found.differences
+    return Contrasts(groups, Interval(*differences))
 
 
-def _reaching(null: Floats, observed: Floats) -> Ints:
-    """How many of `null` are at least each of `observed`, up to rounding."""
-    return len(null) - np.sort(null).searchsorted(observed * (1 - 1e-6))
+def _critical_value(null: NullDistribution) -> float:
+    """The standard errors that an interval must reach, to agree with the calibrated test."""
+    nominal = null.quantile(-np.log(1 - CONFIDENCE))
+    return float(-special.ndtri_exp(-nominal - np.log(2)))
 
 
-def _calibrate(
-    evidence: Floats, reached: Floats, n_null: int, n_shuffles: int, scale: float
-) -> Calibrated:
-    # Counting one more than was seen keeps every p-value above zero.
-    expected = scale * (1 + reached) / n_shuffles
-    p_values = (1 + reached) / (1 + n_null)
-    q = np.maximum(q_values(evidence, expected), p_values)
-    return Calibrated(evidence, expected, p_values, q)
-
-
-def shufflable(measured: Bools) -> tuple[Ints, Bools]:
-    """Groups that can exchange samples, and the variables that all of them measure.
-
-    These are all the groups unless they share too few variables; then the odd ones are left out.
-    """
-    groups = np.arange(len(measured))
-    wanted = min(_LEAST_SHARED, max((measured.sum(axis=0) >= 2).sum() / 2, 2))
-    while len(groups) > 2 and measured[groups].all(axis=0).sum() < wanted:
-        overlaps = measured[groups] @ measured[groups].sum(axis=0) - measured[groups].sum(axis=1)
-        groups = np.delete(groups, overlaps.argmin())
-    return groups, np.all(measured[groups], axis=0) & (len(groups) > 1)
+def _variable_tests(pairs: Pairs, of_sums: Floats, weighted_p: Floats, weights: Floats) -> Tests:
+    """Bonferroni's combination of the sum over each variable's links, and of its best pair."""
+    least = np.full(pairs.n_variables, np.inf)
+    for end in pairs.first, pairs.second:
+        np.minimum.at(least, end, weighted_p)
+    tested = np.isfinite(least)
+    of_best = least[tested] * pairs.sum_by_variable(weights)[tested]
+    p, q = np.full((2, pairs.n_variables), np.nan)
+    p[tested] = np.minimum(2 * np.minimum(of_sums[tested], of_best), 1)
+    q[tested] = step_up(p[tested] * tested.sum())
+    return Tests(p, q)

@@ -10,12 +10,11 @@ import numpy as np
 
 from edgewise.data.covariates import residualize
 from edgewise.data.dataset import Dataset
-from edgewise.inference.neighbors import ranked_neighbors
+from edgewise.inference.graph import lasso_graph
 from edgewise.inference.study import Study
 from edgewise.runtime.threads import spans
 from edgewise.runtime.typing import Bools, Floats, Ints
-
-_SWEEPS, _MOST_PREDICTORS = 6, 8
+from edgewise.thresholds import IMPUTATION_PREDICTORS, IMPUTATION_SWEEPS
 
 
 def fill_from_design(data: Dataset, gaps: Bools, design: Floats) -> Dataset:
@@ -26,21 +25,22 @@ def fill_from_design(data: Dataset, gaps: Bools, design: Floats) -> Dataset:
         means = np.where(seen, values[rows], 0).sum(axis=0) / seen.sum(axis=0)
         values[rows] = np.where(seen, values[rows], means)
     filled = replace(data, values=values)
-    for _ in range(_SWEEPS if design.size else 0):
+    for _ in range(IMPUTATION_SWEEPS if design.size else 0):
         values[gaps] -= residualize(filled, design)[0].values[gaps]
     return filled
 
 
 def draw_gaps(study: Study, gaps: Bools, rng: np.random.Generator) -> Dataset:
-    """Replace the expected values in `gaps` by Gibbs sampling along the screening fit's graph."""
-    lookup, values = ranked_neighbors(study.screen), study.data.values.copy()
+    """Replace the expected values in `gaps` by Gibbs sampling along the graph of a lasso."""
+    lookup = lasso_graph(study.moments, study.n_threads).incidence()
+    values = study.data.values.copy()
     residuals, spent = residualize(study.data, study.design)
     residuals = residuals.centred(scale=False)
     for rows, n_covariates in zip(study.data.members, spent, strict=True):
         before, missing = np.nan_to_num(residuals.values[rows].T), gaps[rows].T
         # A last row of zeros stands in for absent neighbours.
         drawn = np.vstack([before, np.zeros(len(rows))])
-        ranks = np.arange(min(_MOST_PREDICTORS, len(rows) // 5))
+        ranks = np.arange(min(IMPUTATION_PREDICTORS, len(rows) // 5))
         entries = lookup.starts[:-1, None] + ranks
         predictors = np.where(
             entries < lookup.starts[1:, None],
@@ -50,7 +50,7 @@ def draw_gaps(study: Study, gaps: Bools, rng: np.random.Generator) -> Dataset:
         incomplete = np.flatnonzero(missing.any(axis=1))
         # Small random batches, so that two neighbours are seldom drawn at the same moment.
         batches = spans(len(incomplete), min(len(before) // 16, 2**18 // len(rows)))
-        for _ in range(_SWEEPS):
+        for _ in range(IMPUTATION_SWEEPS):
             order = rng.permutation(incomplete)
             for batch in batches:
                 _draw(drawn, order[batch], predictors, missing, n_covariates, rng)

@@ -1,83 +1,154 @@
-"""Is there a link? A test of each candidate pair, corrected for all the pairs there are."""
+"""Is there a link? In any group, and in each."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from edgewise.data.covariates import residualize
-from edgewise.inference.evidence import link_evidence, q_values
-from edgewise.inference.neighbors import nothing, of_the_quieter_end, stronger_than_itself
+from edgewise.inference.distributions import normal_minus_log_p, p_values, ratio, weighted_mean
+from edgewise.inference.graph import Pairs
+from edgewise.inference.mixture import Mixture, likelihood_ratios
+from edgewise.inference.multiple_testing import from_local_fdr, normalized, step_up
+from edgewise.inference.pairing import Pairing
+from edgewise.inference.pairwise import (
+    Combined,
+    PairStatistics,
+    batches,
+    from_both_ends,
+    largest_set,
+)
+from edgewise.inference.screening import Candidates
+from edgewise.inference.stepwise import stepwise_graph
 from edgewise.inference.study import Study
-from edgewise.network import Network
-from edgewise.network.comparison import count_pairs
-from edgewise.runtime.typing import Floats, Ints
-from edgewise.solvers.partial import Given
-from edgewise.solvers.penalty import Weights
-
-# An edge is an echo if stronger ones leave less than this share of its evidence, and less than
-# that of a p-value of 0.001.
-_SHARE_LEFT, _ENOUGH_LEFT = 0.25, 7.0
+from edgewise.runtime.typing import Floats
+from edgewise.thresholds import CONFIDENCE, HUB_DEGREE, LIKELY, NULL_MEAN_PRIOR, P_VALUE_RATIO
 
 
 class LinkTests(NamedTuple):
+    """Arrays follow the candidates. Forbidden pairs have q-values of 1."""
+
+    graph: Pairs  #: the conditioning sets
+    #: The likely links, less those that a chance difference between the groups may have made so.
+    firm_graph: Pairs
     p_values: Floats
     q_values: Floats
-    n_pairs: int  #: that some group measures, and the prior allows
+    group_q_values: Floats  #: (pairs, K)
+    squares: Floats  #: the sum of the groups' squared deviates
+    #: The probability of a link given the pooled deviate alone, which says nothing of differences.
+    pooled_probabilities: Floats
 
 
-def find_links(
-    study: Study, first: Ints, second: Ints, graph: Network, subjects: Ints | None
-) -> LinkTests:
-    """Test the pairs given their neighbours in `graph`, with Benjamini and Hochberg's correction.
+class _Scores(NamedTuple):
+    """The statistics of the candidates, given one graph."""
 
-    Pairs that are not listed count as tested and not significant, so choosing the candidates
-    from the same data cannot lower a q-value.
-    """
-    graph = _without_echoes(study, graph)
-    correlations = study.correlations(first, second, of_the_quieter_end(graph, first, second))
-    dependence = None
-    if subjects is not None:
-        across = _correlations_across_groups(study, subjects)
-        usable = correlations.information > 0
-        dependence = across[first] * across[second] * usable[:, :, None] * usable[:, None, :]
-        # Shrunk a little, so that even identical repeats can be inverted.
-        dependence = np.where(np.eye(usable.shape[1], dtype=bool), 1, 0.99 * dependence)
-    evidence = link_evidence(correlations, dependence)
-    p_values, n_pairs = np.maximum(np.exp(-evidence), 1e-300), _n_tests(graph, study.allowed)
-    return LinkTests(p_values, q_values(evidence, n_pairs * p_values, wary=True), n_pairs)
+    deviates: Floats  #: (pairs, K)
+    information: Floats  #: (pairs, K) effective sample sizes
+    indirect: Floats  #: the pooled indirect correlation, in standard errors
 
+    @classmethod
+    def given(cls, graph: Pairs, study: Study, pairs: Pairs) -> "_Scores":
+        samples = study.samples
+        most = np.full(len(samples.df), largest_set(samples.df.max()))
+        sets = graph.incidence()
+        scores = cls(*np.empty((2, len(pairs), len(samples.df))), np.empty(len(pairs)))
+        for span in batches(pairs, len(samples.df)):
+            regressions = from_both_ends(pairs[span], sets, most)
+            statistics = PairStatistics.of(samples, regressions, study.n_threads)
+            information = ratio(statistics.df, statistics.inflation)
+            indirect = weighted_mean(statistics.indirect_correlation(), information)
+            scores.deviates[span] = statistics.deviates()
+            scores.information[span] = information
+            scores.indirect[span] = indirect * np.sqrt(information.sum(axis=1))
+        return scores
 
-def _without_echoes(study: Study, graph: Network) -> Network:
-    """The graph less the edges that more strongly correlated ones explain.
+    def centred(self, null_weights: Floats) -> "_Scores":
+        """Less the mean partial correlation of unlinked pairs: an empirical null (Efron 2004).
 
-    The leaves of a strong hub enter the fit as each other's neighbours. Given all of those, their
-    true links to the hub would vanish.
-    """
-
-    def evidence(given: Given) -> Floats:
-        return link_evidence(study.correlations(graph.first, graph.second, given))
-
-    plain = evidence(nothing(graph))
-    left = evidence(stronger_than_itself(graph, plain))
-    return graph.where(left > np.minimum(_SHARE_LEFT * plain, _ENOUGH_LEFT))
+        A faint factor, or many faint links that are not conditioned on, move it from zero.
+        """
+        roots = np.sqrt(self.information)
+        totals = self.information.sum(axis=1)
+        precision = null_weights @ totals + NULL_MEAN_PRIOR * totals.max(initial=1)
+        mean = null_weights @ np.einsum("ek,ek->e", roots, self.deviates) / precision
+        return self._replace(deviates=self.deviates - mean * roots)
 
 
-def _n_tests(graph: Network, allowed: Weights | None) -> int:
-    """The pairs that could have been candidates, and at least one."""
-    count, measured = count_pairs(graph.measured, graph.measured), graph.measured
-    if allowed is not None:
-        first, second = allowed.listed
-        real = (first != second) & (measured[:, first] & measured[:, second]).any(axis=0)
-        free = np.isfinite(allowed.values[real])
-        count = int(free.sum() if allowed.only_listed else count - (~free).sum())
-    return max(count, 1)
+@dataclass(frozen=True, eq=False)
+class _Posterior:
+    """The mixture that is fitted to some scores, and what it makes of them."""
+
+    scores: _Scores
+    combined: Combined
+    mixture: Mixture
+    probabilities: Floats  #: of a link
+    minus_log_p: Floats
+
+    @classmethod
+    def of(
+        cls, scores: _Scores, candidates: Candidates, linked: Floats, pairing: Pairing
+    ) -> "_Posterior":
+        """`linked` is each candidate's probability of a link so far, which tells the hubs."""
+        pairs = candidates.pairs
+        indirect = np.arcsinh(scores.indirect)
+        degrees = pairs.sum_by_variable(linked)[pairs.ends].max(axis=1) - linked
+        covariates = [indirect, np.hypot(1, indirect), np.log1p(degrees / HUB_DEGREE)]
+        if not candidates.allowed.all():
+            covariates.append(candidates.allowed)
+
+        combined = pairing.combine(pairs, scores.deviates, scores.information)
+        tested = combined.n_groups > 0
+        ratios = likelihood_ratios(combined, combined.n_groups, tested)
+        mixture = Mixture.fit(ratios, np.array(covariates), candidates.multiplicity)
+        probabilities = mixture.link_probabilities(ratios) * tested
+        minus_log_p = combined.minus_log_p(mixture.kind_fractions()) * tested
+        return cls(scores, combined, mixture, probabilities, minus_log_p)
+
+    def pooled_probabilities(self) -> Floats:
+        pooled, _, n_groups = self.combined
+        alone = Combined(pooled, pooled**2, np.minimum(n_groups, 1))
+        return self.mixture.link_probabilities(likelihood_ratios(alone, n_groups))
+
+    def group_q_values(self, k: int, candidates: Candidates) -> Floats:
+        """Group k's own deviates are tested, with weights from what the other groups show."""
+        deviates, information, _ = self.scores
+        elsewhere = np.delete(information, k, axis=1)
+        others = Combined.of_independent(np.delete(deviates, k, axis=1), elsewhere)
+        fraction = ratio(elsewhere.sum(axis=1), information.sum(axis=1))
+        ratios = likelihood_ratios(others, self.combined.n_groups, fraction)
+        tested = candidates.allowed & (information[:, k] > 0)
+        weights = self.mixture.link_probabilities(ratios)[tested]
+        p = p_values(normal_minus_log_p(deviates[tested, k]))
+        q = np.ones(len(tested))
+        q[tested] = np.maximum(step_up(p / normalized(weights, candidates.multiplicity[tested])), p)
+        return q
 
 
-def _correlations_across_groups(study: Study, subjects: Ints) -> Floats:
-    """(p, K, K): how each variable correlates with itself in the same subjects' other samples."""
-    data = residualize(study.data, study.design)[0].centred(scale=True)
-    totals = np.zeros((len(data.variables), len(data.groups), subjects.max() + 1))
-    for k, rows in enumerate(data.members):
-        np.add.at(totals[:, k].T, subjects[rows], np.nan_to_num(data.values[rows]))
-    totals /= np.maximum(np.linalg.norm(totals, axis=2, keepdims=True), 1e-300)
-    return totals @ totals.transpose(0, 2, 1)
+def find_links(study: Study, candidates: Candidates, start: Pairs, pairing: Pairing) -> LinkTests:
+    """Test the candidates, and again with the likely links added to the conditioning sets."""
+    pairs = candidates.pairs
+    graph = stepwise_graph(study, pairs, start)
+    in_graph = pairs.isin(graph)
+    pilot = _Posterior.of(_Scores.given(graph, study, pairs), candidates, 1.0 * in_graph, pairing)
+
+    in_graph |= pilot.probabilities > LIKELY
+    graph = pairs[in_graph].ranked(pilot.minus_log_p[in_graph])
+    unlinked = (1 - pilot.probabilities) * candidates.multiplicity
+    scores = _Scores.given(graph, study, pairs).centred(unlinked)
+    final = _Posterior.of(scores, candidates, pilot.probabilities, pairing)
+
+    p = p_values(final.minus_log_p)
+    q = np.ones(len(pairs))
+    q[candidates.allowed] = from_local_fdr(1 - final.probabilities[candidates.allowed])
+    q = np.maximum(q, p / P_VALUE_RATIO)
+    n_groups = study.moments.n_groups
+    by_group = q[:, None].repeat(n_groups, axis=1)
+    if n_groups > 1:
+        for k in range(n_groups):
+            by_group[:, k] = np.maximum(q, final.group_q_values(k, candidates))
+
+    pooled_probabilities = final.pooled_probabilities()
+    firm = (pooled_probabilities > LIKELY) | (final.probabilities > CONFIDENCE)
+    firm_graph = pairs[firm].ranked(final.minus_log_p[firm])
+    return LinkTests(
+        graph, firm_graph, p, q, by_group, final.combined.squares, pooled_probabilities
+    )

@@ -4,20 +4,19 @@ import numpy as np
 from scipy import special
 
 from edgewise.runtime.typing import Ints
-
-_POWER = 0.8
+from edgewise.thresholds import POWER
 
 
 def detectable_link(n_samples: Ints, level: float) -> float:
-    """The partial correlation, of one size in all groups, that passes a p-value of `level`."""
-    n_groups = len(n_samples)
-    shift = special.chndtrinc(special.chdtri(n_groups, level), n_groups, 1 - _POWER)
-    return float(np.tanh(np.sqrt(shift / np.maximum(n_samples - 3, 1).sum())))
+    """The partial correlation, the same in all groups, that passes a p-value of `level`."""
+    shift = special.ndtri(POWER) - special.ndtri(level / 2)
+    return float(np.tanh(shift / np.sqrt(np.maximum(n_samples - 3, 1).sum())))
 
 
 def detectable_difference(n_samples: Ints, level: float) -> float:
     """The partial correlation in the smallest group, against none in the others, that does so."""
-    information, freedom = np.maximum(n_samples - 3, 1), len(n_samples) - 1
-    shift = special.chndtrinc(special.chdtri(freedom, level), freedom, 1 - _POWER)
+    information = np.maximum(n_samples - 3, 1)
+    df = len(n_samples) - 1
+    noncentrality = special.chndtrinc(special.chdtri(df, level), df, 1 - POWER)
     variance = 1 / information.min() + 1 / (information.sum() - information.min())
-    return float(np.tanh(np.sqrt(shift * variance)))
+    return float(np.tanh(np.sqrt(noncentrality * variance)))

@@ -32,6 +32,8 @@ class Network:
     present: Bools  #: (edges, groups)
     measured: Bools  #: (groups, variables)
     differential: bool = False  #: whether the groups are contrasts, and the weights differences
+    #: From tests only: (edges,) the weight of an edge that all groups together show, but none alone.
+    pooled: Floats | None = None
 
     def __repr__(self) -> str:
         return (
@@ -70,7 +72,8 @@ class Network:
             columns["common"] = self._is_common()
             columns |= {f"weight_{g}": weights[:, k] for k, g in enumerate(self.groups)}
             columns |= {f"in_{g}": self.present[:, k] for k, g in enumerate(self.groups)}
-        order = np.lexsort((self.second, self.first, -np.abs(self.weights).max(axis=1)))
+        strengths = np.abs(np.column_stack([self.weights, columns["weight"]])).max(axis=1)
+        order = np.lexsort((self.second, self.first, -strengths))
         return pd.DataFrame(columns).iloc[order].reset_index(drop=True)
 
     @property
@@ -86,30 +89,35 @@ class Network:
         return (self.measured[:, self.first] & self.measured[:, self.second]).T
 
     def common(self) -> "Network":
-        """The edges held by every group that measures both their variables."""
+        """The edges held by every group that measures both their variables.
+
+        In the network of `analyze`, they must also have one sign.
+        """
         return self.where(self._is_common())
 
     def group(self, label: Hashable) -> "Network":
         """One group's own graph."""
         k = group_index(label, self.groups)
         alone = replace(
-            self, groups=[self.groups[k]], weights=self.weights[:, [k]],
-            present=self.present[:, [k]], measured=self.measured[[k]],
-        )  # fmt: skip
+            self,
+            groups=[self.groups[k]],
+            weights=self.weights[:, [k]],
+            present=self.present[:, [k]],
+            measured=self.measured[[k]],
+            pooled=None,
+        )
         return alone.where(alone.present[:, 0])
 
     def where(self, keep: Bools) -> "Network":
         """The edges marked in `keep`, which follows the order of `first` and `second`."""
         return replace(
-            self, first=self.first[keep], second=self.second[keep], weights=self.weights[keep],
+            self,
+            first=self.first[keep],
+            second=self.second[keep],
+            weights=self.weights[keep],
             present=self.present[keep],
-        )  # fmt: skip
-
-    def joined(self, other: "Network") -> "Network":
-        """These edges and those of `other`, which has none of them and is otherwise alike."""
-        first, second = np.r_[self.first, other.first], np.r_[self.second, other.second]
-        weights, present = np.r_[self.weights, other.weights], np.r_[self.present, other.present]
-        return replace(self, first=first, second=second, weights=weights, present=present)
+            pooled=None if self.pooled is None else self.pooled[keep],
+        )
 
     def adjacency(self, *, weighted: bool = False) -> sparse.csr_array:
         """The symmetric p x p matrix with a one, or the weight, at each edge."""
@@ -123,10 +131,15 @@ class Network:
         return to_networkx(pd.DataFrame({"variable": self.variables}), self.edges)
 
     def _is_common(self) -> Bools:
-        return np.all(self.present | ~self.pair_measured, axis=1)
+        everywhere = np.all(self.present | ~self.pair_measured, axis=1)
+        if self.pooled is None:
+            return everywhere
+        return everywhere & ~((self.weights > 0).any(axis=1) & (self.weights < 0).any(axis=1))
 
     def _mean_weights(self) -> Floats:
-        return self.weights.sum(axis=1) / self.present.sum(axis=1)
+        n_holding = self.present.sum(axis=1)
+        means = self.weights.sum(axis=1) / np.maximum(n_holding, 1)
+        return means if self.pooled is None else np.where(n_holding > 0, means, self.pooled)
 
 
 def symmetric_matrix(first: Ints, second: Ints, values: Array, size: int) -> sparse.csr_array:

@@ -48,6 +48,7 @@ def _render(result: Result) -> str:
         run=result.run,
         version=result.run.get("edgewise_version", __version__),
         tested=estimates.tested,
+        has_group_tests=estimates.has_group_tests,
         compared=len(estimates.groups) > 1 and not estimates.differential,
         caveat=scene.caveat,
         data=payload(result, scene),

@@ -29,8 +29,8 @@ class Stroke(NamedTuple):
 STROKES = {
     "positive": Stroke("Positive", BLUE),
     "negative": Stroke("Negative", VERMILION),
-    "positive?": Stroke("Positive, interval includes 0", BLUE, (1.5, 1.5)),
-    "negative?": Stroke("Negative, interval includes 0", VERMILION, (1.5, 1.5)),
+    "positive?": Stroke("Positive, not significant here", BLUE, (1.5, 1.5)),
+    "negative?": Stroke("Negative, not significant here", VERMILION, (1.5, 1.5)),
     "mixed": Stroke("Sign varies by group", WINE, (3, 0.8, 0.8, 0.8)),
     "gained": Stroke("Gained or stronger", GREEN),
     "lost": Stroke("Lost or weaker", ORANGE, (1.5, 1)),

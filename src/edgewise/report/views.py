@@ -25,8 +25,8 @@ def whole(estimates: Estimates) -> View:
         return changes(estimates)
     values = np.where(estimates.clear, estimates.values, 0)
     mixed = estimates.differs & (values > 0).any(axis=1) & (values < 0).any(axis=1)
-    sizes = (estimates.strengths * estimates.present).sum(axis=1) / estimates.present.sum(axis=1)
-    strokes = np.where(mixed, "mixed", _signs(estimates.means))
+    sizes = estimates.mean(estimates.strengths)
+    strokes = np.where(mixed, "mixed", _signs(estimates.mean(estimates.values)))
     quantity = "mean " * (len(estimates.groups) > 1) + _quantity(estimates)
     return _view("All links", strokes, sizes, quantity, estimates.in_network)
 
@@ -42,10 +42,12 @@ def of_group(estimates: Estimates, group: object) -> View:
     if estimates.differential:
         strokes = np.where(values > 0, "higher", "lower")
     else:
-        strokes = np.char.add(_signs(values), np.where(estimates.clear[:, k], "", "?"))
+        strokes = np.char.add(_signs(values), np.where(estimates.present[:, k], "", "?"))
     measured = estimates.measured[:, k]
     strokes = np.where(measured, strokes, "unmeasured")
-    drawn = estimates.in_network & (estimates.present[:, k] | ~measured)
+    # That a small group does not show a link is no sign that it lacks it, unless the link differs.
+    undecided = ~estimates.differs & estimates.tested
+    drawn = estimates.in_network & (estimates.present[:, k] | undecided | ~measured)
     return _view(
         label(estimates.groups[k]), strokes, estimates.strengths[:, k], _quantity(estimates), drawn
     )

@@ -10,6 +10,7 @@ import numpy as np
 from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Outcome = TypeVar("Outcome")
 
 # Sums may be reordered so that they vectorise. Full fastmath would make `nan <= tol` true.
 _OPTIONS = {"nogil": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
@@ -38,13 +39,13 @@ def inlined(function: Function) -> Function:
     return numba.njit(forceinline=True, _nrt=False, **_OPTIONS)(function)
 
 
-def running_time(job: Callable[[], object]) -> float:
-    """The seconds that `job` takes, less those spent compiling or loading kernels."""
+def timed(job: Callable[[], Outcome]) -> tuple[Outcome, float]:
+    """The outcome of `job`, and its seconds less those spent compiling or loading kernels."""
     waits: list[float] = []
     start = time.perf_counter()
     with event.install_timer("numba:compiler_lock", waits.append):
-        job()
-    return max(time.perf_counter() - start - sum(waits), 0.0)
+        outcome = job()
+    return outcome, max(time.perf_counter() - start - sum(waits), 0.0)
 
 
 class _CompileNotice(event.Listener):

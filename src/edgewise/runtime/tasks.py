@@ -1,6 +1,5 @@
-"""The one runner for resampling: folds, shuffles and subsamples."""
+"""The one runner for resampling: folds, permutations and subsamples."""
 
-import time
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
@@ -17,9 +16,6 @@ from edgewise.runtime.typing import Seed
 Outcome = TypeVar("Outcome")
 Task = Callable[[int, np.random.Generator], Outcome]
 
-# The pace is judged after this long, or after this share of the tasks.
-_PACE_SECONDS, _PACE_SHARE = 2.0, 0.2
-
 
 def generator(seed: Seed) -> np.random.Generator:
     """A generator that can spawn streams, from any of NumPy's kinds of seed."""
@@ -34,29 +30,31 @@ def generator(seed: Seed) -> np.random.Generator:
 
 
 def resample(
-    task: Task[Outcome], count: int, *, rng: Seed, n_jobs: int | None, description: str,
-    kept_as: str | None = None, on_pace: Callable[[float], None] | None = None,
-) -> Iterator[Outcome]:  # fmt: skip
+    task: Task[Outcome],
+    count: int,
+    *,
+    rng: Seed,
+    n_jobs: int | None,
+    description: str,
+    kept_as: str | None = None,
+) -> Iterator[Outcome]:
     """Yield `task(index, stream)` for each index below `count`, in order.
 
     Each task has a random stream of its own, so the answers do not depend on where it runs: in
     threads, on another of joblib's back ends, or on a Dask cluster. Outcomes are yielded as they
     arrive, for the caller to summarise and drop. Outcomes that are `kept_as` a step of a run with
-    checkpoints must be lists of arrays. `on_pace` is told once, early, how many seconds are left.
+    checkpoints must be lists of arrays.
     """
     shelf = shelf_for(kept_as) if kept_as else Shelf()
     done = {index for index in range(count) if shelf.get(index) is not None}
     jobs = [job for job in enumerate(generator(rng).spawn(count)) if job[0] not in done]
     client = active_client()
-    at_once = max(sum(client.nthreads().values()), 1) if client else thread_count(n_jobs)
     with serial_blas:
         if client:
             fresh = run_on(client, _run, task, jobs)
         else:
-            parallel = Parallel(at_once, prefer="threads", return_as="generator")
+            parallel = Parallel(thread_count(n_jobs), prefer="threads", return_as="generator")
             fresh = parallel(delayed(_run)(task, *job) for job in jobs)
-        if on_pace:
-            fresh = _paced(fresh, len(jobs), at_once, on_pace)
 
         for index in track(range(count), description, count):
             outcome: Any = shelf.get(index) if index in done else next(fresh)
@@ -64,20 +62,6 @@ def resample(
                 shelf.put(outcome, index)
             yield outcome
         next(fresh, None)  # Lets the back end wind down.
-
-
-def _paced(
-    outcomes: Iterator[Outcome], count: int, at_once: int, on_pace: Callable[[float], None]
-) -> Iterator[Outcome]:
-    start, finished, elapsed = time.perf_counter(), 0, 0.0
-    for finished, outcome in enumerate(outcomes, start=1):
-        elapsed = time.perf_counter() - start
-        yield outcome
-        # Tasks end in waves, and the first is slow, as it takes its memory from the system.
-        if finished % at_once == 0 and (elapsed > _PACE_SECONDS or finished > _PACE_SHARE * count):
-            break
-    on_pace(elapsed * (count - finished) / max(finished, 1))
-    yield from outcomes
 
 
 def _run(task: Task[Outcome], index: int, stream: np.random.Generator) -> Outcome:

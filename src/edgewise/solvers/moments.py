@@ -37,6 +37,17 @@ class Moments:
     def from_samples(
         cls, values: Floats, members: Sequence[Ints], n_threads: int = 1, keep_rows: bool = False
     ) -> "Moments":
+        """The moments of the rows `members[k]` of `values`, in the cheaper of the two forms."""
+        moments = cls.as_rows(values, members, n_threads)
+        n_groups, p = moments.scales.shape
+        affordable = 12 * n_groups * p * p <= max(GRAM_BUDGET, moments.rows.nbytes)
+        if not affordable or moments.n_samples.mean() < max(_TALL, p / 8):
+            return moments
+        moments = replace(moments, gram=moments.correlations(n_threads))
+        return moments if keep_rows else moments.without_spare_rows()
+
+    @classmethod
+    def as_rows(cls, values: Floats, members: Sequence[Ints], n_threads: int = 1) -> "Moments":
         """Standardise the rows `members[k]` of `values` for each group k.
 
         A variable with a cell that is not finite counts as not measured in that group.
@@ -44,9 +55,7 @@ class Moments:
         _keep_freed_memory()
         n_groups, p = len(members), values.shape[1]
         n_samples = np.array([len(samples) for samples in members])
-        bounds = np.zeros(n_groups + 1, np.int64)
-        # Groups are padded with zeros to whole vector registers.
-        np.cumsum(-(-n_samples // LANES) * LANES, out=bounds[1:])
+        bounds = padded_bounds(n_samples)
         rows = aligned_empty((p, bounds[-1]))
         means, scales = np.empty((2, n_groups, p))
         # One type for the kernel, whether or not the caller's array is writable.
@@ -61,11 +70,6 @@ class Moments:
                 )  # fmt: skip
 
         for_each(standardize, spans(p, max(2**20 // len(values), LANES)), n_threads)
-        affordable = 12 * n_groups * p * p <= max(GRAM_BUDGET, rows.nbytes)
-        if affordable and n_samples.mean() >= max(_TALL, p / 8):
-            gram = gram_matrices(rows, bounds, n_threads)
-            moments = cls(n_samples, means, scales, rows, bounds, gram)
-            return moments if keep_rows else moments.without_spare_rows()
         return cls(n_samples, means, scales, rows, bounds, np.empty((n_groups, 0, 0)))
 
     @classmethod
@@ -96,6 +100,22 @@ class Moments:
             return replace(self, rows=np.empty((self.n_variables, 0)), bounds=0 * self.bounds)
         return self
 
+    def pooled(self) -> "Moments":
+        """One group of all the samples, each standardised within its own group."""
+        sizes = self.n_samples[:, None] * self.measured
+        factors = np.sqrt(sizes / np.maximum(sizes.sum(axis=0), 1))
+        scales = self.measured.any(axis=0)[None].astype(float)
+        n_samples = np.array([self.n_samples.sum() - self.n_groups + 1])
+        if self.has_gram:
+            gram = np.einsum("kij,ki,kj->ij", self.gram, factors, factors)[None]
+            rows = np.empty((self.n_variables, 0))
+        else:
+            gram = np.empty((1, 0, 0))
+            rows = aligned_empty(self.rows.shape)
+            for columns, factor in zip(self.columns, factors, strict=True):
+                np.multiply(self.rows[:, columns], factor[:, None], out=rows[:, columns])
+        return Moments(n_samples, 0 * scales, scales, rows, np.array([0, rows.shape[1]]), gram)
+
     @cached_property
     def measured(self) -> Bools:
         """(K, p): the variables that vary in each group."""
@@ -120,6 +140,11 @@ class Moments:
         if self.has_gram:
             return self.gram.astype(np.float32)
         return gram_matrices(self.single_rows, self.bounds, 1)
+
+
+def padded_bounds(n_samples: Ints) -> Ints:
+    """Where each group lies in a row, when padded with zeros to whole vector registers."""
+    return np.concatenate([[0], np.cumsum(-(-n_samples // LANES) * LANES)])
 
 
 @cache

@@ -45,13 +45,6 @@ class Weights:
         values = np.where(self.values == np.inf, np.inf, 1.0)
         return replace(self, nodes=np.ones_like(self.nodes), values=values)
 
-    def among(self, kept: Bools) -> "Weights":
-        """The weights of some nodes only."""
-        (first, second), places = self.listed, np.cumsum(kept) - 1
-        both = kept[first] & kept[second]
-        keys = places[first[both]] * kept.sum() + places[second[both]]
-        return replace(self, nodes=self.nodes[kept], keys=keys, values=self.values[both])
-
     @cached_property
     def listed(self) -> tuple[Ints, Ints]:
         return np.divmod(self.keys, len(self.nodes))

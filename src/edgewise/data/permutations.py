@@ -1,11 +1,11 @@
-"""Shuffles of the group labels that respect the design."""
+"""Permutations of the group labels that respect the design."""
 
 import numpy as np
 
 from edgewise.runtime.typing import Ints
 
 
-def shuffle(
+def permute(
     members: list[Ints], rng: np.random.Generator, blocks: Ints | None = None
 ) -> list[Ints]:
     """Deal the samples of some groups into new ones.

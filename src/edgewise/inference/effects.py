@@ -1,0 +1,78 @@
+"""How strong is a link? Each group's partial correlation, and their pooled value."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from edgewise.inference.distributions import inside_unit, ratio, weighted_mean
+from edgewise.inference.graph import Pairs, joint_sets
+from edgewise.inference.pairwise import largest_set
+from edgewise.inference.study import Study
+from edgewise.runtime.typing import Floats
+from edgewise.solvers.blocks import Incidence
+from edgewise.solvers.regression import Regressions, partial_correlations
+from edgewise.thresholds import CONFIDENCE
+
+
+class Interval(NamedTuple):
+    """Estimates and the ends of their intervals; NaN where there is none."""
+
+    value: Floats
+    low: Floats
+    high: Floats
+
+    @classmethod
+    def from_fisher(cls, transformed: Floats, information: Floats) -> "Interval":
+        """From Fisher's transform of a correlation, whose variance is one over `information`."""
+        transformed = np.where(information > 0, transformed, np.nan)
+        margin = special.ndtri((1 + CONFIDENCE) / 2) * np.sqrt(ratio(np.array(1.0), information))
+        return cls(*np.tanh([transformed, transformed - margin, transformed + margin]))
+
+
+@dataclass(frozen=True, eq=False)
+class Effects:
+    """Arrays of (pairs, K), with zeros where a group has no estimate."""
+
+    correlations: Floats
+    information: Floats  #: one over the variance of Fisher's transform
+
+    @classmethod
+    def of(cls, study: Study, pairs: Pairs, graph: Pairs) -> "Effects":
+        """Each pair given the neighbours of both its ends, which stand for all other variables."""
+        samples = study.samples
+        each = np.arange(len(pairs))
+        regressions = Regressions(
+            responses=pairs.first,
+            protected=pairs.second,
+            conditioning=joint_sets(graph, pairs, study.moments.measured),
+            most=largest_set(samples.df - 2),
+            partners=Incidence.of(each, pairs.second, len(pairs), directed=True),
+            slots=each,
+        )
+        found = partial_correlations(samples, regressions, study.n_threads)
+        information = ratio(np.maximum(found.df - 1, 0), found.inflation)
+        return cls(found.partial * (information > 0), information)
+
+    @cached_property
+    def _transformed(self) -> Floats:
+        return np.arctanh(inside_unit(self.correlations))
+
+    def by_group(self) -> Interval:
+        return Interval.from_fisher(self._transformed, self.information)
+
+    def pooled(self, design_effect: Floats) -> tuple[Interval, Floats]:
+        """The random-effects mean of DerSimonian and Laird (1986), and Higgins' I squared."""
+        information = self.information
+        total = information.sum(axis=1)
+        df = np.count_nonzero(information, axis=1) - 1
+        fixed = weighted_mean(self._transformed, information)
+        cochran_q = (information * (self._transformed - fixed[:, None]) ** 2).sum(axis=1)
+        excess = np.maximum(cochran_q - df, 0) * (df > 0)
+        between = ratio(excess, total - weighted_mean(information, information))
+        weights = information / (1 + information * between[:, None])
+        mean = weighted_mean(self._transformed, weights)
+        interval = Interval.from_fisher(mean, weights.sum(axis=1) / design_effect)
+        return interval, np.where(df > 0, ratio(excess, cochran_q), np.nan)

@@ -1,0 +1,221 @@
+"""Hidden factors: batches and the like, which move many variables at once.
+
+The model is a sparse network plus a part of low rank (Chandrasekaran, Parrilo and Willsky 2012).
+Any network of positive links has a leading principal component, so a component is taken for a
+factor only if the model with it has a lower AIC than the network alone.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.utils.extmath import randomized_svd
+
+from edgewise.data.dataset import Dataset
+from edgewise.inference.distributions import ratio
+from edgewise.inference.graph import lasso_graph
+from edgewise.inference.pairwise import largest_set
+from edgewise.runtime.errors import EdgewiseError
+from edgewise.runtime.typing import Bools, Floats, Ints
+from edgewise.solvers.moments import Moments
+from edgewise.thresholds import (
+    FACTOR_GAP,
+    FACTOR_PANEL,
+    FACTOR_PRICE,
+    FACTOR_ROUNDS,
+    HUB_CLOSENESS,
+    HUB_RANK,
+    MOST_FACTORS,
+    OWN_FACTOR_PRICE,
+    SAMPLES_PER_FACTOR,
+    VARIABLES_PER_FACTOR,
+)
+
+# Keeps the regressions of twins solvable, and their residual variances above zero.
+_RIDGE = 1e-6
+
+
+class Removal(NamedTuple):
+    values: Floats  #: standardised, less the factors; zero where a variable is not measured
+    n_shared: int  #: factors found in all the samples together
+    n_own: Ints  #: (K,) further factors of single groups
+    fraction: float  #: of the variance that was removed
+
+
+class _Network(NamedTuple):
+    precision: Floats
+    deviance: float  #: minus twice the log pseudo-likelihood, up to a constant
+    n_neighbors: int
+
+
+class _Factors(NamedTuple):
+    scores: Floats  #: (samples, factors), orthonormal
+    weights: Floats  #: (variables, factors), which give scores that span the same space
+    strengths: Floats  #: the variance of each score, over what the network alone would give it
+
+    def removed_from(self, table: Floats) -> Floats:
+        """Shrink each score to the network's level: the trim transform of Cevid et al. (2020).
+
+        Projecting it out would take the network's own share too, and leave negative links.
+        """
+        shrinkage = 1 - 1 / np.sqrt(np.maximum(self.strengths, 1))
+        return table - (self.scores * shrinkage) @ (self.scores.T @ table)
+
+
+def remove_factors(data: Dataset, count: int | None) -> Removal:
+    """Remove `count` factors or, without a count, those that the data show."""
+    values = data.standardized()
+    p = values.shape[1]
+    before = np.einsum("sj,sj->", values, values)
+    if count is None:
+        shared = _detect(values, data.members, data.members)
+    elif count <= p / VARIABLES_PER_FACTOR:
+        shared = _principal_components(values, count)[1]
+    else:
+        raise EdgewiseError(
+            f"Removing {count} factors from {p} variables would make links among them. Remove at "
+            f"most {p // VARIABLES_PER_FACTOR}, or name the cause as a covariate."
+        )
+    if shared.size:
+        for rows in data.members:
+            values[rows] = _remove(values[rows], shared)
+
+    n_own = np.zeros(len(data.members), np.int64)
+    if count is None and len(data.members) > 1:
+        own = [_detect(values, data.members, [rows]) for rows in data.members]
+        for k, (rows, loadings) in enumerate(zip(data.members, own, strict=True)):
+            n_own[k] = loadings.shape[1]
+            if loadings.size:
+                values[rows] = _remove(values[rows], loadings)
+    fraction = 1 - ratio(np.einsum("sj,sj->", values, values), before).item()
+    return Removal(values, shared.shape[1], n_own, fraction)
+
+
+def _principal_components(table: Floats, count: int) -> tuple[Floats, Floats]:
+    """The leading variances, and their loadings (variables, components)."""
+    if not count or not table.any():
+        return np.empty(0), np.empty((table.shape[1], 0))
+    _, lengths, loadings = randomized_svd(table, count, n_iter=8, random_state=0)
+    return lengths**2 / len(table), loadings.T
+
+
+def _detect(values: Floats, members: list[Ints], among: list[Ints]) -> Floats:
+    """The loadings of those components of the groups `among` that are factors.
+
+    If there are other groups, only components that they lack count, since removing one from some
+    groups would make them differ.
+    """
+    rows = np.concatenate(among)
+    table = values if len(among) == len(members) else values[rows]
+    p = np.count_nonzero(table.any(axis=0))
+    most = min(MOST_FACTORS, min(map(len, among)) // SAMPLES_PER_FACTOR, p // VARIABLES_PER_FACTOR)
+    variances, loadings = _principal_components(table, most + 1 if most else 0)
+    if not variances.size:
+        return loadings
+    variances, following, loadings = variances[:-1], variances[1:], loadings[:, :-1]
+
+    mean_variance = np.einsum("sj,sj->", table, table) / len(table) / p
+    noise_edge = mean_variance * (1 + np.sqrt(p / len(table))) ** 2
+    scores = values @ loadings
+    elsewhere = np.square(np.delete(scores, rows, axis=0)).sum(axis=0)
+    elsewhere /= max(len(values) - len(rows), 1)
+    strong = np.logical_and.accumulate(variances > FACTOR_GAP * np.maximum(noise_edge, elsewhere))
+    spread = 1 / (loadings**4).sum(axis=0)
+    identified = strong & ((variances > FACTOR_GAP * following) | (spread > FACTOR_PANEL))
+    eligible = np.arange(np.flatnonzero(identified).max(initial=-1) + 1)
+    if eligible.size:
+        eligible = eligible[~_follows_a_hub(values, among, scores[:, eligible])]
+    price = FACTOR_PRICE if table is values else OWN_FACTOR_PRICE
+    if eligible.size and _saving(table, loadings[:, eligible], spread[eligible].max()) > price:
+        return loadings[:, eligible]
+    return loadings[:, :0]
+
+
+def _follows_a_hub(values: Floats, members: list[Ints], scores: Floats) -> Bools:
+    """A hub makes a component too, but one that it follows far more closely than its leaves do."""
+    explained = np.zeros((scores.shape[1], values.shape[1]))
+    total = np.zeros(scores.shape[1])
+    for rows in members:  # Apart, since the signs of a hub's links may differ among groups.
+        explained += np.square(scores[rows].T @ values[rows]) / len(rows)
+        total += np.square(scores[rows]).sum(axis=0)
+    fractions = np.minimum(explained / total[:, None], 1 - _RIDGE)
+    odds = np.sort(fractions / (1 - fractions), axis=1)
+    return odds[:, -1] > HUB_CLOSENESS * odds[:, -HUB_RANK]
+
+
+def _saving(table: Floats, loadings: Floats, spread: float) -> float:
+    """The AIC that the factors save for each loading, on the variables that they move most.
+
+    Any of the `spread` variables could stand in for a factor, and the best few overfit. So the
+    price of a neighbour grows with their number over that of the samples.
+    """
+    panel = np.argsort(-np.square(loadings).sum(axis=1), kind="stable")[:FACTOR_PANEL]
+    panel = panel[table.any(axis=0)[panel]]
+    price = 2 * (1 + spread / len(table))
+    _, with_factors = _fit(table[:, panel], loadings[panel])
+    _, without = _fit(table[:, panel], loadings[panel, :0])
+    saved = without.deviance - with_factors.deviance
+    saved += price * (without.n_neighbors - with_factors.n_neighbors)
+    return saved / loadings[panel].size
+
+
+def _remove(table: Floats, loadings: Floats) -> Floats:
+    if table.shape[1] > FACTOR_PANEL:
+        return _initial(table, loadings).removed_from(table)
+    return _fit(table, loadings)[0].removed_from(table)
+
+
+def _initial(table: Floats, loadings: Floats) -> _Factors:
+    """The factors, were the variables otherwise independent."""
+    scores = np.linalg.qr(table @ loadings)[0]
+    explained = np.square(scores.T @ table).sum()
+    n_dimensions = min(len(table) - 1, np.count_nonzero(table.any(axis=0))) - scores.shape[1]
+    noise = (np.einsum("sj,sj->", table, table) - explained) / max(n_dimensions, 1)
+    return _rotated(scores, loadings, table, table / max(noise, _RIDGE))
+
+
+def _rotated(scores: Floats, weights: Floats, table: Floats, whitened: Floats) -> _Factors:
+    """The Rayleigh-Ritz step within the span of `scores`, for the matrix `table @ whitened.T`."""
+    strengths, rotation = np.linalg.eigh((scores.T @ table) @ (whitened.T @ scores))
+    return _Factors(scores @ rotation, weights, strengths)
+
+
+def _fit(table: Floats, loadings: Floats) -> tuple[_Factors, _Network]:
+    """Fit the network and the factors by turns.
+
+    Given the network's precision matrix W, the best scores are eigenvectors of X W X'.
+    """
+    # With more variables than samples, noise alone gives each eigenvector a variance of p / n.
+    n_dimensions = max(len(table), np.count_nonzero(table.any(axis=0)))
+    factors = _initial(table, loadings)
+    for _ in range(FACTOR_ROUNDS if loadings.size else 1):
+        network = _fit_network(table, factors)
+        whitened = table @ network.precision / n_dimensions
+        weights = whitened.T @ factors.scores
+        factors = _rotated(np.linalg.qr(table @ weights)[0], weights, table, whitened)
+    return factors, network
+
+
+def _fit_network(table: Floats, factors: _Factors) -> _Network:
+    """Regress each variable on its neighbours, and on the scores computed without it."""
+    n, p = table.shape
+    cleaned = Moments.from_samples(factors.removed_from(table), [np.arange(n)])
+    sets = lasso_graph(cleaned).incidence()
+    weights = ratio(factors.weights, np.linalg.norm(factors.weights, axis=0))
+    extended = np.hstack([table, table @ weights])
+    gram = extended.T @ extended / n
+    precision = np.zeros((p, p))
+    deviance = 0.0
+    n_neighbors = 0
+    for j in np.flatnonzero(table.any(axis=0)):
+        neighbors = sets.neighbor[sets.starts[j] : sets.starts[j + 1]][: largest_set(n - 1)]
+        columns = np.concatenate([neighbors, np.arange(p, len(gram)), [j]])
+        without_own = np.eye(len(columns))
+        without_own[len(neighbors) : -1, -1] = -weights[j]
+        local = without_own @ gram[columns[:, None], columns] @ without_own.T
+        row = np.linalg.inv(local + _RIDGE * np.eye(len(columns)))[-1]
+        deviance -= n * np.log(row[-1])
+        n_neighbors += len(neighbors)
+        row *= (n - len(columns)) / n
+        precision[j, neighbors] = row[: len(neighbors)]
+        precision[j, j] = row[-1]
+    return _Network((precision + precision.T) / 2, deviance, n_neighbors)

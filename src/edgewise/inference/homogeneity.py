@@ -1,0 +1,85 @@
+"""Cochran's test that a pair has one partial correlation in all groups, and its weight."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from edgewise.inference.distributions import inside_unit, ratio, weighted_mean
+from edgewise.inference.pairwise import PairStatistics
+from edgewise.runtime.typing import Floats, Ints
+from edgewise.thresholds import CHANGE_FRACTION, CHANGE_SIZE, LEAST_DIRECTION_WEIGHT
+
+# The marginal correlation of an isolated pair is its partial one, and has no indirect part.
+_MOST_DEPENDENCE = 0.99
+
+
+@dataclass(frozen=True, eq=False)
+class Homogeneity:
+    """The groups' estimates of some pairs, with normal-theory variances."""
+
+    estimates: Floats  #: (pairs, K)
+    precisions: Floats  #: (pairs, K); zero where a group has no estimate
+
+    @classmethod
+    def of(cls, statistics: PairStatistics, inflation: Floats) -> "Homogeneity":
+        """Variances are those at the groups' mean, times each pair's `inflation`."""
+        estimates = statistics.estimates()
+        df = statistics.df * (statistics.ends.df > 1).all(axis=0)
+        mean = weighted_mean(estimates, df)[:, None]
+        variances = statistics.relative_variances(mean) * (1 - mean**2) ** 2 * inflation[:, None]
+        return cls(estimates, ratio(df, variances))
+
+    @property
+    def df(self) -> Ints:
+        return np.maximum(np.count_nonzero(self.precisions, axis=1) - 1, 0)
+
+    def deviations(self) -> Floats:
+        """(pairs, K): from the mean, in standard errors."""
+        return _deviations(self.estimates, self.precisions)
+
+    def cochran_q(self) -> Floats:
+        return np.square(self.deviations()).sum(axis=1)
+
+
+class IndirectChange(NamedTuple):
+    """How the groups differ in each pair's indirect correlation.
+
+    A change of a link changes that too, through the pair's neighbours. So does a change nearby, and
+    so it is no evidence. But it is independent of Cochran's Q, and can weight its test (compare
+    Xia, Cai and Sun 2020).
+    """
+
+    chi_square: Floats
+    leverage: Floats  #: its standard errors of change, for one of the partial correlation
+    agreement: Floats  #: positive where both change the same way
+
+    @classmethod
+    def of(cls, statistics: PairStatistics, homogeneity: Homogeneity) -> "IndirectChange":
+        sizes = statistics.df * (homogeneity.precisions > 0)
+        dependence = weighted_mean(statistics.marginal_dependence, sizes)
+        dependence = dependence.clip(1 - _MOST_DEPENDENCE, _MOST_DEPENDENCE)
+        remainder = np.sqrt(1 - dependence**2)
+        indirect = np.arctanh(inside_unit(statistics.indirect_correlation()))
+        deviations = _deviations(indirect, sizes) / remainder[:, None]
+        agreement = np.einsum("ek,ek->e", deviations, homogeneity.deviations())
+        return cls(np.square(deviations).sum(axis=1), remainder / dependence, agreement)
+
+    def weights(self, df: Ints, n_links: Floats) -> tuple[Floats, Floats]:
+        """The probability that each pair changes if linked, and the factor for its direction.
+
+        `n_links` is how many links each pair stands for.
+        """
+        # The variance for links that do not change is estimated, as in genomic control.
+        unchanged = max(ratio(n_links @ self.chi_square, n_links @ df).item(), 1)
+        changed = unchanged + (CHANGE_SIZE * self.leverage) ** 2 / np.maximum(df, 1)
+        signal = self.chi_square * (1 / unchanged - 1 / changed)
+        log_ratio = (signal - df * np.log(changed / unchanged)) / 2
+        probabilities = special.expit(special.logit(CHANGE_FRACTION) + log_ratio)
+        expected = np.minimum(special.ndtr(np.sqrt(signal)), 1 - LEAST_DIRECTION_WEIGHT)
+        return probabilities, 2 * np.where(self.agreement > 0, expected, 1 - expected)
+
+
+def _deviations(values: Floats, precisions: Floats) -> Floats:
+    return (values - weighted_mean(values, precisions)[:, None]) * np.sqrt(precisions)

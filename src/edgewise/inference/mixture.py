@@ -1,0 +1,112 @@
+"""The empirical Bayes model of links: a two-groups model whose prior odds follow covariates.
+
+This is the false discovery rate regression of Scott et al. (2015). A link is of one of three kinds:
+positive in all groups, negative in all, or with an independent effect in each (compare Urbut et al.
+2019). Each kind has its own log-linear odds, and its own mixture of effect sizes.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize, special
+
+from edgewise.inference.pairwise import Combined
+from edgewise.runtime.typing import Array, Floats
+from edgewise.thresholds import EFFECT_SIZES, EFFECT_SPREAD
+
+_SIZES = np.array(EFFECT_SIZES)[:, None]
+# Logarithms are cut here, which is far past certainty and short of overflow.
+_MOST_LOG_RATIO = 200.0
+_MOST_LOG_ODDS = 100.0
+
+
+def likelihood_ratios(
+    statistics: Combined, n_groups: Array, information: Array | float = 1.0
+) -> Floats:
+    """(kinds, sizes, pairs), against no link; scaled down together where they are vast.
+
+    `n_groups` measure each pair. The statistics hold this fraction of their `information`, and may
+    sum the squares of fewer groups.
+    """
+    means = _SIZES * np.sqrt(information)
+    variances = 1 + (EFFECT_SPREAD * means) ** 2
+    pooled = statistics.pooled
+    logs = [
+        (pooled**2 - (pooled - sign * means) ** 2 / variances - np.log(variances)) / 2
+        for sign in (1, -1)
+    ]
+    if n_groups.max(initial=0) > 1:
+        variances = 1 + _SIZES**2 / np.maximum(n_groups, 1)
+        squares = statistics.squares * (1 - 1 / variances)
+        logs.append((squares - statistics.n_groups * np.log(variances)) / 2)
+    stacked = np.array(logs)
+    stacked -= np.maximum(stacked.max(axis=(0, 1)) - _MOST_LOG_RATIO, 0)
+    return np.exp(np.maximum(stacked, -_MOST_LOG_RATIO, out=stacked), out=stacked)
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    """The fitted prior of some pairs."""
+
+    odds: Floats  #: (kinds, pairs), against no link
+    proportions: Floats  #: (kinds, sizes)
+
+    @classmethod
+    def fit(cls, ratios: Floats, covariates: Floats, multiplicity: Floats) -> "Mixture":
+        """Maximise the marginal likelihood, given `likelihood_ratios` and (covariates, pairs).
+
+        The penalty is worth a few observations: a standard normal prior on each slope, one link and
+        one pair without a link at the mean of the covariates, and one link over each kind's sizes.
+        """
+        n_kinds, n_sizes, n_pairs = ratios.shape
+        total = max(multiplicity.sum(), 1)
+        centred = covariates - (covariates @ multiplicity / total)[:, None]
+        design = np.vstack([np.ones(n_pairs), centred])
+
+        def unpack(parameters: Floats) -> tuple[Floats, "Mixture"]:
+            coef, logits = np.hsplit(parameters.reshape(n_kinds, -1), [len(design)])
+            odds = np.exp((coef @ design).clip(-_MOST_LOG_ODDS, _MOST_LOG_ODDS))
+            return coef, cls(odds, special.softmax(logits, axis=1))
+
+        def loss(parameters: Floats) -> tuple[float, Floats]:
+            coef, mixture = unpack(parameters)
+            odds, proportions = mixture.odds, mixture.proportions
+            posterior_odds = mixture.posterior_odds(ratios)
+            prior_total = 1 + odds.sum(axis=0)
+            posterior_total = 1 + posterior_odds.sum(axis=0)
+            value = multiplicity @ np.log(posterior_total / prior_total)
+            per_odds = multiplicity / posterior_total
+            coef_gradient = (
+                posterior_odds * per_odds - odds * (multiplicity / prior_total)
+            ) @ design.T
+            counts = proportions * (ratios @ (odds * per_odds)[:, :, None])[:, :, 0]
+
+            intercepts, slopes = coef[:, 0], coef[:, 1:]
+            log_total = special.logsumexp(np.append(intercepts, 0))
+            value += intercepts.mean() - 2 * log_total - np.square(slopes).sum() / 2
+            coef_gradient[:, 0] += 1 / n_kinds - 2 * np.exp(intercepts - log_total)
+            coef_gradient[:, 1:] -= slopes
+            value += np.log(proportions + 1e-300).sum() / n_sizes
+            counts += 1 / n_sizes
+            logit_gradient = counts - proportions * counts.sum(axis=1, keepdims=True)
+            return -value, -np.hstack([coef_gradient, logit_gradient]).ravel()
+
+        start = np.zeros((n_kinds, len(design) + n_sizes))
+        start[:, 0] = -np.log(2 * total) / 2  # About as many links as variables.
+        options = {"maxcor": start.size, "ftol": 1e-10}
+        found = optimize.minimize(loss, start.ravel(), jac=True, method="L-BFGS-B", options=options)
+        return unpack(found.x)[1]
+
+    def posterior_odds(self, ratios: Floats) -> Floats:
+        """(kinds, pairs)"""
+        return self.odds * (self.proportions[:, None, :] @ ratios)[:, 0]
+
+    def link_probabilities(self, ratios: Floats) -> Floats:
+        odds = self.posterior_odds(ratios).sum(axis=0)
+        return odds / (1 + odds)
+
+    def kind_fractions(self) -> Floats:
+        """(3, pairs): the prior probability of each kind, given a link."""
+        fractions = np.zeros((3, self.odds.shape[1]))
+        fractions[: len(self.odds)] = self.odds / self.odds.sum(axis=0)
+        return fractions

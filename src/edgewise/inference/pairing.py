@@ -1,0 +1,64 @@
+"""Groups that share subjects, whose statistics are then not independent."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from edgewise.inference.distributions import ratio
+from edgewise.inference.graph import Pairs
+from edgewise.inference.pairwise import Combined
+from edgewise.inference.study import Study
+from edgewise.runtime.threads import spans
+from edgewise.runtime.typing import Floats, Ints
+
+# Correlations are shrunk by this, so that even identical repeats can be inverted.
+_SHRINKAGE = 0.99
+_CELLS_AT_ONCE = 2**21
+
+
+@dataclass(frozen=True, eq=False)
+class Pairing:
+    """Two groups' deviates of a pair correlate as the product of its variables' correlations."""
+
+    #: (p, K, K): each variable's correlation with itself across groups. None if they share nobody.
+    correlations: Floats | None
+
+    @classmethod
+    def of(cls, study: Study, subjects: Ints | None) -> "Pairing":
+        if subjects is None:
+            return cls(None)
+        moments = study.moments
+        by_subject = np.zeros((study.n_variables, moments.n_groups, subjects.max() + 1))
+        for k, rows in enumerate(study.data.members):
+            start = moments.bounds[k]
+            by_subject[:, k, subjects[rows]] = moments.rows[:, start : start + len(rows)]
+        return cls(by_subject @ by_subject.transpose(0, 2, 1))
+
+    def combine(self, pairs: Pairs, deviates: Floats, information: Floats) -> Combined:
+        """The groups' deviates, combined with their dependence allowed for."""
+        combined = Combined.of_independent(deviates, information)
+        for span, matrices in self._dependence(pairs, information):
+            whitened = np.linalg.solve(matrices, deviates[span, :, None])[:, :, 0]
+            combined.squares[span] = np.einsum("ek,ek->e", deviates[span], whitened)
+        pooled = combined.pooled / np.sqrt(self.design_effect(pairs, information))
+        return combined._replace(pooled=pooled)
+
+    def design_effect(self, pairs: Pairs, information: Floats) -> Floats:
+        """The variance of a mean over groups, weighted by `information`, over that if unpaired."""
+        effects = np.ones(len(pairs))
+        for span, matrices in self._dependence(pairs, information):
+            roots = np.sqrt(information[span])
+            variances = np.einsum("ek,ekl,el->e", roots, matrices, roots)
+            effects[span] = np.maximum(ratio(variances, information[span].sum(axis=1)), 1)
+        return effects
+
+    def _dependence(self, pairs: Pairs, information: Floats) -> Iterator[tuple[slice, Floats]]:
+        if self.correlations is None:
+            return
+        n_groups = information.shape[1]
+        for span in spans(len(pairs), _CELLS_AT_ONCE // n_groups**2):
+            usable = information[span] > 0
+            products = self.correlations[pairs.first[span]] * self.correlations[pairs.second[span]]
+            products *= _SHRINKAGE * (usable[:, :, None] & usable[:, None, :])
+            yield span, np.where(np.eye(n_groups, dtype=bool), 1, products)

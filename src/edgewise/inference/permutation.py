@@ -1,0 +1,196 @@
+"""The permutation null: the same statistics, with the samples dealt into other groups."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from edgewise.data.permutations import permute
+from edgewise.inference.distributions import chi_square_minus_log_p, ratio
+from edgewise.inference.graph import Pairs, entries_where, owners
+from edgewise.inference.homogeneity import Homogeneity
+from edgewise.inference.pairwise import PairStatistics, from_both_ends
+from edgewise.inference.regrouping import Regrouping
+from edgewise.inference.study import Study
+from edgewise.runtime.tasks import resample
+from edgewise.runtime.threads import spans
+from edgewise.runtime.typing import Array, Bools, Floats, Ints, Seed
+from edgewise.solvers.blocks import Incidence
+from edgewise.solvers.regression import Regressions
+from edgewise.thresholds import (
+    LEAST_PERMUTATIONS,
+    LEAST_POOLED,
+    MOST_PERMUTATIONS,
+    PERMUTED_CELLS,
+    TAIL_COUNT,
+)
+
+# Null statistics are counted in bins with these lower edges.
+_BIN_WIDTH = 0.02
+_BINS = np.arange(5000) * _BIN_WIDTH
+# A task is as many permutations as visit this many cells, but no more than so many.
+_CELLS_A_TASK = 5_000_000
+_MOST_A_TASK = 25
+# Each running permutation holds a copy of the data.
+_CELLS_AT_ONCE = 50_000_000
+
+
+@dataclass(frozen=True)
+class Permutations:
+    """How to permute."""
+
+    count: int
+    strata: Ints | None  #: each sample's subject or cluster
+    rng: Seed
+
+
+def default_count(n_cells: int) -> int:
+    """One less than a round number, so that the least p-value is round too."""
+    count = PERMUTED_CELLS // n_cells // 100 * 100 - 1
+    return min(max(count, LEAST_PERMUTATIONS), MOST_PERMUTATIONS)
+
+
+def permutations_at_once(n_cells: int, n_threads: int) -> int:
+    return min(max(_CELLS_AT_ONCE // n_cells, 1), n_threads)
+
+
+@dataclass(frozen=True, eq=False)
+class NullDistribution:
+    """An empirical distribution, with an exponential tail fitted to its largest values."""
+
+    levels: Floats
+    minus_log_tail: Floats  #: at `levels`
+    scale: float  #: of the exponential tail beyond them
+
+    @classmethod
+    def of(cls, counts: Array) -> "NullDistribution":
+        """From the counts in each bin. Too few to fit a tail leave that of minus a log p-value."""
+        exceedances = np.cumsum(counts[::-1])[::-1]
+        n_fitted = min(TAIL_COUNT, exceedances[0] // 10)
+        last = np.count_nonzero(exceedances > n_fitted) - 1 if n_fitted else 0
+        excess = counts[last:] @ (_BINS[last:] + _BIN_WIDTH / 2 - _BINS[last])
+        scale = (1 + excess) / (1 + exceedances[last])
+        tail = (1 + exceedances[: last + 1]) / (1 + exceedances[0])
+        return cls(_BINS[: last + 1], -np.log(tail), float(scale))
+
+    def minus_log_p(self, statistics: Floats) -> Floats:
+        beyond = np.maximum(statistics - self.levels[-1], 0) / self.scale
+        return np.interp(statistics, self.levels, self.minus_log_tail) + beyond
+
+    def quantile(self, minus_log_p: float) -> float:
+        """The statistic that has this p-value."""
+        beyond = max(minus_log_p - self.minus_log_tail[-1], 0) * self.scale
+        return float(np.interp(minus_log_p, self.minus_log_tail, self.levels) + beyond)
+
+
+class PermutationNull(NamedTuple):
+    """Those of the nominal minus log p of Cochran's Q, and of sums of it."""
+
+    links: NullDistribution
+    others: NullDistribution  #: of the pairs that are likely not linked
+    variables: NullDistribution  #: of `variable_statistics`
+    overall_p_value: float  #: of the sum over all links
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """The pairs whose statistics are recomputed in each permutation, and what that takes."""
+
+    data: Regrouping  #: only the groups and variables that are needed
+    pairs: Pairs
+    regressions: Regressions
+    linked: Bools
+    inflation: Floats
+
+    @classmethod
+    def of(
+        cls,
+        study: Study,
+        groups: Ints,
+        pairs: Pairs,
+        sets: Incidence,
+        most: Ints,
+        linked: Bools,
+        inflation: Floats,
+    ) -> "Pool":
+        """`groups` must all measure the variables of `pairs`, and those of their `sets`."""
+        needed = pairs.degrees > 0
+        sets = entries_where(sets, needed[owners(sets)])
+        needed[sets.neighbor] = True
+        places = np.cumsum(needed) - 1
+        n_needed = int(needed.sum())
+        pairs = Pairs(n_needed, places[pairs.first], places[pairs.second])
+        sets = Incidence.of(places[owners(sets)], places[sets.neighbor], n_needed, directed=True)
+        n_products = int(np.square(np.diff(sets.starts).clip(max=most.max()) + 1).sum())
+        data = Regrouping.of(study, groups, needed, n_products)
+        return cls(data, pairs, from_both_ends(pairs, sets, most[groups]), linked, inflation)
+
+    def minus_log_p(self, members: list[Ints], n_threads: int) -> Floats:
+        samples = self.data.samples(members, n_threads)
+        statistics = PairStatistics.of(samples, self.regressions, n_threads)
+        homogeneity = Homogeneity.of(statistics, self.inflation)
+        return chi_square_minus_log_p(homogeneity.cochran_q(), homogeneity.df)
+
+
+def variable_statistics(links: Pairs, minus_log_p: Floats) -> Floats:
+    """For each variable, Fisher's combination of its links, centred and scaled."""
+    return ratio(links.sum_by_variable(minus_log_p - 1), np.sqrt(links.degrees))
+
+
+def exchangeable_groups(pair_measured: Bools) -> Ints:
+    """The groups to permute, given where each comparable pair is measured, (pairs, K).
+
+    These are all the groups unless they share too few pairs; then the odd ones are left out.
+    """
+    groups = np.arange(pair_measured.shape[1])
+    wanted = min(LEAST_POOLED, len(pair_measured) / 2)
+    while len(groups) > 2 and pair_measured[:, groups].all(axis=1).sum() < wanted:
+        measured = pair_measured[:, groups]
+        overlaps = (measured.sum(axis=1) - 1) @ measured
+        groups = np.delete(groups, overlaps.argmin())
+    return groups
+
+
+def permutation_null(pool: Pool, permutations: Permutations, n_threads: int) -> PermutationNull:
+    data = pool.data
+    n_cells = data.n_cells
+    strata = None if permutations.strata is None else permutations.strata[data.rows]
+    at_once = permutations_at_once(n_cells, n_threads)
+    threads_each = n_threads // at_once
+    tasks = spans(permutations.count, min(_CELLS_A_TASK // n_cells, _MOST_A_TASK))
+    links = pool.pairs[pool.linked]
+
+    def run(index: int, stream: np.random.Generator) -> list[Array]:
+        counts = np.zeros((3, len(_BINS)), np.int64)
+        totals = np.empty(tasks[index].stop - tasks[index].start)
+        for turn in range(len(totals)):
+            members = permute(data.members, stream, strata)
+            minus_log_p = pool.minus_log_p(members, threads_each)
+            of_links = minus_log_p[pool.linked]
+            counts[0] += _histogram(of_links)
+            counts[1] += _histogram(minus_log_p[~pool.linked])
+            counts[2] += _histogram(variable_statistics(links, of_links)[links.degrees > 0])
+            totals[turn] = of_links.sum()
+        return [counts, totals]
+
+    observed = pool.minus_log_p(data.members, n_threads)[pool.linked].sum()
+    counts = np.zeros((3, len(_BINS)), np.int64)
+    exceedances = 0
+    for task_counts, totals in resample(
+        run,
+        len(tasks),
+        rng=permutations.rng,
+        n_jobs=at_once,
+        description="Shuffling the groups",
+        kept_as="permutations",
+    ):
+        counts += task_counts
+        # A permutation that restores the groups must count, whatever the rounding.
+        exceedances += np.count_nonzero(totals >= observed * (1 - 1e-9))
+    overall_p_value = (1 + exceedances) / (1 + permutations.count)
+    return PermutationNull(*map(NullDistribution.of, counts), overall_p_value)
+
+
+def _histogram(statistics: Floats) -> Ints:
+    bins = (statistics / _BIN_WIDTH).clip(0, len(_BINS) - 1).astype(np.int64)
+    return np.bincount(bins, minlength=len(_BINS))

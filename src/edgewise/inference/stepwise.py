@@ -1,0 +1,84 @@
+"""Stepwise regression, which completes and prunes the neighbourhoods that a lasso chose.
+
+A lasso misses neighbours among collinear variables, and those that are uncorrelated until a third
+is given. Each one missed makes indirect edges look direct.
+"""
+
+import numpy as np
+
+from edgewise.inference.distributions import normal_deviates
+from edgewise.inference.graph import Pairs, entries_where, owners
+from edgewise.inference.pairwise import Combined, largest_set, nodewise
+from edgewise.inference.study import Study
+from edgewise.runtime.typing import Bools, Floats, Ints
+from edgewise.solvers.blocks import Incidence
+from edgewise.solvers.regression import partial_correlations
+from edgewise.thresholds import ENTRY_LEVEL, STAY_LEVEL
+
+
+def stepwise_graph(study: Study, candidates: Pairs, start: Pairs) -> Pairs:
+    """The candidates that either end's regression holds, by importance.
+
+    Each regression begins with its neighbours in `start`, the more important first. It takes in
+    the best candidate while that is significant, and then drops the worst while that is not.
+    """
+    selection = _Selection(study, candidates, start)
+    selection.add(-np.log(ENTRY_LEVEL / study.n_variables))
+    selection.drop(-np.log(STAY_LEVEL))
+    return selection.graph()
+
+
+class _Selection:
+    """All the regressions at once. Arrays follow the entries of the candidates' incidence."""
+
+    def __init__(self, study: Study, candidates: Pairs, start: Pairs) -> None:
+        self._samples = study.plain_samples
+        self._n_threads = study.n_threads
+        self._most = int(largest_set(self._samples.df.max()))
+        start = start[start.isin(candidates)]
+        self._pairs = start.followed_by(candidates)
+        self._index = self._pairs.incidence()
+        self._owners = owners(self._index)
+        rank = np.arange(len(self._owners)) - self._index.starts[self._owners]
+        self._held = (self._index.end // 2 < len(start)) & (rank < self._most)
+        self._minus_log_p = np.zeros(len(self._owners))
+
+    def add(self, threshold: float) -> None:
+        active = np.ones(self._pairs.n_variables, bool)
+        while active.any():
+            active &= np.bincount(self._owners[self._held], minlength=len(active)) < self._most
+            tested = self._test(~self._held & active[self._owners])
+            best = self._first_of_each(tested[self._minus_log_p[tested] > threshold], -1)
+            self._held[best] = True
+            active = np.bincount(self._owners[best], minlength=len(active)) > 0
+
+    def drop(self, threshold: float) -> None:
+        active = np.ones(self._pairs.n_variables, bool)
+        while active.any():
+            tested = self._test(self._held & active[self._owners])
+            worst = self._first_of_each(tested[self._minus_log_p[tested] < threshold], 1)
+            self._held[worst] = False
+            active = np.bincount(self._owners[worst], minlength=len(active)) > 0
+
+    def graph(self) -> Pairs:
+        importance = np.zeros(len(self._pairs))
+        np.maximum.at(importance, self._index.end[self._held] // 2, self._minus_log_p[self._held])
+        return self._pairs[importance > 0].ranked(importance[importance > 0])
+
+    def _test(self, which: Bools) -> Ints:
+        """Renew the p-values of some entries, and return their positions."""
+        sets = entries_where(self._index, self._held)
+        self._minus_log_p[which] = self._p_values(sets, entries_where(self._index, which))
+        return np.flatnonzero(which)
+
+    def _p_values(self, sets: Incidence, partners: Incidence) -> Floats:
+        most = np.full(len(self._samples.df), self._most)
+        regressions = nodewise(sets, partners, np.arange(len(partners.end)), most)
+        found = partial_correlations(self._samples, regressions, self._n_threads)
+        deviates = normal_deviates(found.partial, found.df)
+        return Combined.of_independent(deviates, found.df).minus_log_p()
+
+    def _first_of_each(self, entries: Ints, direction: int) -> Ints:
+        """Each regression's entry with the least `direction` times minus log p."""
+        entries = entries[np.argsort(direction * self._minus_log_p[entries], kind="stable")]
+        return entries[np.unique(self._owners[entries], return_index=True)[1]]

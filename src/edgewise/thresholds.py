@@ -1,0 +1,133 @@
+"""Every threshold of `analyze`, each with its derivation, its source or the benchmark that set it.
+
+"Benchmark" is the suite `accuracy`. The method is specified in docs/method.md.
+"""
+
+# Preparation
+
+#: Fisher's transform of a correlation has n - 3 degrees of freedom.
+LEAST_TESTED = 4
+#: Samples in which a variable must leave its usual value, or a third of the group if that is fewer.
+#: Two variables that do so in only a few correlate perfectly by chance. Benchmark: prostate.
+LEAST_VARYING = 10
+#: A variable with over this fraction of its values at its lowest is too tied for normal theory.
+#: Benchmark: the random splits of a cell line.
+HEAVY_TIES = 0.2
+#: Tests use sandwich variances where fourth moments pass those of normal data by this factor. At
+#: 1.08 a nominal p-value of 1e-4 is really 2e-4.
+EXCESS_KURTOSIS = 1.08
+#: The variables on which that is measured: its error is then that of the samples alone.
+KURTOSIS_PANEL = 400
+#: Groups of this size have ten samples for each of the three terms of a curved covariate.
+LEAST_FOR_CURVES = 30
+
+#: A sample has a floor if this many variables share its lowest value. Two may tie by rounding.
+LEAST_AT_FLOOR = 3
+#: Floors must take more values than this, which no usual rating scale has.
+LEAST_FLOOR_LEVELS = 20
+
+#: With fewer variables, sequencing depth cannot be told from their links.
+LEAST_COUNT_VARIABLES = 15
+#: Whole numbers that stay below this are ratings (0 to 10 at most) or genotypes.
+LEAST_COUNT_PEAK = 11
+#: Counts differ this much in abundance, or else in depth. Scores and ratings do neither.
+ABUNDANCE_SPAN = 10
+DEPTH_SPAN = 2
+
+#: Gibbs sweeps over the missing cells, and the neighbours that predict each. Benchmark: "missing".
+IMPUTATION_SWEEPS = 6
+IMPUTATION_PREDICTORS = 8
+
+# Hidden factors
+
+#: At most this many factors are sought, with four samples and eight variables for each.
+MOST_FACTORS = 8
+SAMPLES_PER_FACTOR = 4
+VARIABLES_PER_FACTOR = 8
+#: A factor's variance is this many times the largest of noise (the Marchenko-Pastur edge), and that
+#: of the next component. Without a gap its direction is not identified (Davis and Kahan 1970).
+FACTOR_GAP = 2.0
+#: The variables on which a factor competes with the network. Removing a component that spreads over
+#: more moves a partial correlation by under 1 / 500, so it needs neither a gap nor refinement.
+FACTOR_PANEL = 500
+#: What a factor must save in AIC for each variable: 4 for its loading and its weight in the score,
+#: and 1 for the doubt. Benchmark: dense networks save under 5 by one, and real factors over 7.
+FACTOR_PRICE = 5.0
+#: The same for a component that the other groups lack, where there is no doubt: plain AIC.
+OWN_FACTOR_PRICE = 2.0
+#: A component is a hub's if one variable follows it this many times as closely, in odds of explained
+#: variance, as the variable of this rank. Benchmark: "power 1.5" against "factor".
+HUB_CLOSENESS = 3.0
+HUB_RANK = 5
+#: Rounds of fitting the network and the factors by turns. Benchmark: "two factors, large n".
+FACTOR_ROUNDS = 4
+
+# Conditioning sets
+
+#: The false edges, for each variable, that the lasso on the pooled samples lets in. Benchmark: at
+#: 0.5 the links of hubs are lost; at 0.1 dense networks have more false links.
+LASSO_FALSE_EDGES = 0.25
+#: Only its graph is used, so a rough solution serves.
+LASSO_TOL = 1e-3
+#: A variable enters a conditioning set at a p-value of this over p, the Bonferroni rule of Foster
+#: and George (1994), and stays at a p-value of STAY_LEVEL, which is near AIC's 0.16.
+ENTRY_LEVEL = 0.1
+STAY_LEVEL = 0.2
+#: The size of a conditioning set, which also takes at most half the degrees of freedom. Its cost
+#: grows as the square, and only hubs reach it.
+MOST_CONDITIONING = 40
+
+# Links
+
+#: Up to this many pairs, all are tested by least squares. Past it, each of three scans of all pairs
+#: keeps the best few of each variable. Benchmark: more of either changes no figure.
+ALL_PAIRS = 50_000
+CANDIDATES_PER_VARIABLE = 6
+#: The sizes of effects in the mixture, in standard errors, and their spread as a fraction of that.
+#: Smaller effects count as none, which errs toward caution. Doubling grid after Stephens (2017).
+EFFECT_SIZES = (2.5, 4.5, 9.0, 18.0)
+EFFECT_SPREAD = 0.25
+#: The degree from which a variable counts as a hub, as in `Jewel(hub_weights=True)`.
+HUB_DEGREE = 8
+#: A pair this probable is conditioned on: the median probability model (Barbieri and Berger 2004).
+LIKELY = 0.5
+#: A link's own local false discovery rate, and its p-value, are at most these multiples of its
+#: q-value. Sure links then cannot carry hopeless ones, nor the prior call a pair by itself.
+#: Benchmark: at 5 and 1, "40 items" and "band" lose 3 and 5 points of recall.
+LOCAL_FDR_RATIO = 7
+P_VALUE_RATIO = 2
+#: The mean of unlinked pairs is shrunk as if this many more had none. Its error then adds at most
+#: 1 / 400 to the variance of a deviate.
+NULL_MEAN_PRIOR = 100
+
+# Differences
+
+#: The level of intervals.
+CONFIDENCE = 0.95
+#: The fraction of the weight of a weighted test that is spread evenly over all pairs. A wrong guess
+#: then costs at most a factor of 5 in the p-value (Roeder and Wasserman 2009).
+EVEN_WEIGHT = 0.2
+#: The prior of the weights: the fraction of links that change, and by how many standard errors.
+#: They affect power only. Benchmark: flat from 0.01 to 0.2, and from 2 to 4.
+CHANGE_FRACTION = 0.03
+CHANGE_SIZE = 3.0
+#: The least part of a pair's weight that goes to the direction which is not expected.
+LEAST_DIRECTION_WEIGHT = 0.05
+#: A reported difference is at most this multiple of the one between the printed partial
+#: correlations: limited translation (Efron and Morris 1971).
+MOST_TRANSLATION = 2.0
+
+#: The default number of permutations is as many as visit PERMUTED_CELLS cells, within these limits.
+#: Large tables have more links, and so more null statistics from each permutation.
+LEAST_PERMUTATIONS = 199
+MOST_PERMUTATIONS = 999
+PERMUTED_CELLS = 100_000_000
+#: The fewest pairs whose null statistics are pooled.
+LEAST_POOLED = 200
+#: The tail beyond the largest so many null statistics is fitted (Knijnenburg et al. 2009).
+TAIL_COUNT = 250
+
+# The summary
+
+#: The power at which an effect counts as detectable (Cohen 1988).
+POWER = 0.8
