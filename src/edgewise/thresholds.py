@@ -55,8 +55,8 @@ FACTOR_PANEL = 500
 FACTOR_PRICE = 5.0
 #: The same for a component that the other groups lack, where there is no doubt: plain AIC.
 OWN_FACTOR_PRICE = 2.0
-#: A component is a hub's if one variable follows it this many times as closely, in odds of explained
-#: variance, as the variable of this rank. Benchmark: "power 1.5" against "factor".
+#: A component is a hub's if one variable follows it this many times as closely, in odds of
+#: explained variance, as the variable of this rank. Benchmark: "power 1.5" against "factor".
 HUB_CLOSENESS = 3.0
 HUB_RANK = 5
 #: Rounds of fitting the network and the factors by turns. Benchmark: "two factors, large n".
@@ -82,11 +82,11 @@ MOST_CONDITIONING = 40
 #: Up to this many pairs, all are tested by least squares. Past it, each of three scans of all pairs
 #: keeps the best few of each variable. Benchmark: more of either changes no figure.
 ALL_PAIRS = 50_000
-CANDIDATES_PER_VARIABLE = 6
+CANDIDATES_PER_VARIABLE = 3
 #: The sizes of effects in the mixture, in standard errors, and their spread as a fraction of that.
-#: Smaller effects count as none, which errs toward caution. Doubling grid after Stephens (2017).
-EFFECT_SIZES = (2.5, 4.5, 9.0, 18.0)
-EFFECT_SPREAD = 0.25
+#: Smaller effects count as none, which errs toward caution. A grid as in Stephens (2017).
+EFFECT_SIZES = (2.5, 4.0, 6.0, 9.0, 13.0, 20.0)
+EFFECT_SPREAD = 0.15
 #: The degree from which a variable counts as a hub, as in `Jewel(hub_weights=True)`.
 HUB_DEGREE = 8
 #: A pair this probable is conditioned on: the median probability model (Barbieri and Berger 2004).

@@ -32,8 +32,9 @@ def edge_table(
     rows = np.flatnonzero(reported)
     pairs = candidates.pairs[rows]
 
+    bias = links.selection_bias[rows]
     effects = Effects.of(study, pairs, links.graph)
-    pcor, low, high = effects.by_group()
+    pcor, low, high = effects.by_group(bias)
     sizes = study.pair_sizes(pairs.first, pairs.second)
     group_q_values = np.where(np.isnan(pcor), np.nan, links.group_q_values[rows])
     columns = {"source": variables[pairs.first], "target": variables[pairs.second]}
@@ -68,7 +69,7 @@ def edge_table(
         "linked": linked,
     }
 
-    pooled, i_squared = effects.pooled(pairing.design_effect(pairs, effects.information))
+    pooled, i_squared = effects.pooled(bias, pairing.design_effect(pairs, effects.information))
     columns |= {
         "pooled": pooled.value,
         "pooled_low": pooled.low,

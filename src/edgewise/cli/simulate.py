@@ -18,6 +18,11 @@ class Scenario(StrEnum):
     rewired = "rewired"
     tree = "tree"
     strong = "strong"
+    random_graph = "random-graph"
+    modules = "modules"
+    triangles = "triangles"
+    band = "band"
+    causal = "causal"
     changed_edges = "changed-edges"
     diner = "diner"
 
@@ -35,6 +40,9 @@ def simulate(
         float | None, typer.Option(help="rewired: the share of edges moved; 0.1 by default.")
     ] = None,
     flips: Annotated[int | None, typer.Option(help="tree: edges that change sign.")] = None,
+    changes: Annotated[
+        int | None, typer.Option(help="Links that the last group lacks, where that applies.")
+    ] = None,
     case: Annotated[str | None, typer.Option(help="diner: sparse or asymsparse.")] = None,
     seed: Seed = 0,
     overwrite: Overwrite = False,
@@ -49,9 +57,15 @@ def simulate(
     if isinstance(sizes, list) and n_groups not in (None, len(sizes)):
         raise ew.EdgewiseError(f"--n gives {len(sizes)} sizes, but --n-groups is {n_groups}.")
     settings = {
-        "p": p, "n": sizes, "n_groups": n_groups, "power": power, "rewired": rewired,
-        "flips": flips, "case": case,
-    }  # fmt: skip
+        "p": p,
+        "n": sizes,
+        "n_groups": n_groups,
+        "power": power,
+        "rewired": rewired,
+        "flips": flips,
+        "changes": changes,
+        "case": case,
+    }
     given = {name: value for name, value in settings.items() if value is not None}
     for name in given.keys() - inspect.signature(generate).parameters.keys():
         raise ew.EdgewiseError(f"--{name.replace('_', '-')} does not apply to {scenario}.")

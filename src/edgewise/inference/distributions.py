@@ -14,16 +14,20 @@ def inside_unit(correlations: Floats) -> Floats:
     return correlations.clip(-_NEARLY_ONE, _NEARLY_ONE)
 
 
-def normal_deviates(correlations: Floats, df: Floats) -> Floats:
-    """Standard normal deviates of correlations whose t has `df` degrees of freedom; 0 without any.
+def largest_correlations(df: Floats) -> Floats:
+    """What a perfect correlation of ranks counts as: a continuity correction.
 
-    This is Wallace's (1959) transform, with a continuity correction for ranks: n = df + 2 samples
-    fall in the same order once in n! times, so a perfect correlation gets that p-value.
+    n = df + 2 samples fall in the same order once in n! times, so it gets that p-value.
     """
     steps = np.arange(1, df.max(initial=1) + 1)
-    largest = special.ndtri_exp(-special.gammaln(steps + 3))
-    ceilings = np.concatenate([[0], -np.expm1(-(largest**2) / (steps - 0.5))])
-    squares = np.minimum(correlations**2 * ceilings[df.astype(np.int64)], _NEARLY_ONE)
+    deviates = special.ndtri_exp(-special.gammaln(steps + 3))
+    largest = np.sqrt(-np.expm1(-(deviates**2) / (steps - 0.5)))
+    return np.concatenate([[0], inside_unit(largest)])[df.astype(np.int64)]
+
+
+def normal_deviates(correlations: Floats, df: Floats) -> Floats:
+    """Wallace's (1959) transform of correlations whose t has `df` degrees of freedom; 0 without."""
+    squares = np.square(correlations * largest_correlations(df))
     return np.copysign(np.sqrt(np.maximum(df - 0.5, 0) * -np.log1p(-squares)), correlations)
 
 

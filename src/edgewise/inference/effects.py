@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from edgewise.inference.distributions import inside_unit, ratio, weighted_mean
+from edgewise.inference.distributions import largest_correlations, ratio, weighted_mean
 from edgewise.inference.graph import Pairs, joint_sets
 from edgewise.inference.pairwise import largest_set
 from edgewise.inference.study import Study
@@ -25,11 +25,16 @@ class Interval(NamedTuple):
     high: Floats
 
     @classmethod
-    def from_fisher(cls, transformed: Floats, information: Floats) -> "Interval":
-        """From Fisher's transform of a correlation, whose variance is one over `information`."""
+    def from_fisher(cls, transformed: Floats, information: Floats, bias: Floats) -> "Interval":
+        """From Fisher's transform of a correlation, whose variance is one over `information`.
+
+        The interval also covers the one about the estimate less its `bias`.
+        """
         transformed = np.where(information > 0, transformed, np.nan)
         margin = special.ndtri((1 + CONFIDENCE) / 2) * np.sqrt(ratio(np.array(1.0), information))
-        return cls(*np.tanh([transformed, transformed - margin, transformed + margin]))
+        low = transformed - margin - np.maximum(bias, 0)
+        high = transformed + margin - np.minimum(bias, 0)
+        return cls(*np.tanh([transformed, low, high]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,16 +59,18 @@ class Effects:
         )
         found = partial_correlations(samples, regressions, study.n_threads)
         information = ratio(np.maximum(found.df - 1, 0), found.inflation)
-        return cls(found.partial * (information > 0), information)
+        largest = largest_correlations(found.df) * (information > 0)
+        return cls(found.partial.clip(-largest, largest), information)
 
     @cached_property
     def _transformed(self) -> Floats:
-        return np.arctanh(inside_unit(self.correlations))
+        return np.arctanh(self.correlations)
 
-    def by_group(self) -> Interval:
-        return Interval.from_fisher(self._transformed, self.information)
+    def by_group(self, bias: Floats) -> Interval:
+        """`bias` is each pair's expected overstatement, on the scale of Fisher's transform."""
+        return Interval.from_fisher(self._transformed, self.information, bias[:, None])
 
-    def pooled(self, design_effect: Floats) -> tuple[Interval, Floats]:
+    def pooled(self, bias: Floats, design_effect: Floats) -> tuple[Interval, Floats]:
         """The random-effects mean of DerSimonian and Laird (1986), and Higgins' I squared."""
         information = self.information
         total = information.sum(axis=1)
@@ -74,5 +81,5 @@ class Effects:
         between = ratio(excess, total - weighted_mean(information, information))
         weights = information / (1 + information * between[:, None])
         mean = weighted_mean(self._transformed, weights)
-        interval = Interval.from_fisher(mean, weights.sum(axis=1) / design_effect)
+        interval = Interval.from_fisher(mean, weights.sum(axis=1) / design_effect, bias)
         return interval, np.where(df > 0, ratio(excess, cochran_q), np.nan)

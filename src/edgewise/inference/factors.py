@@ -90,6 +90,10 @@ def remove_factors(data: Dataset, count: int | None) -> Removal:
     return Removal(values, shared.shape[1], n_own, fraction)
 
 
+def _count_measured(table: Floats) -> int:
+    return int(np.count_nonzero(np.any(table, axis=0)))
+
+
 def _principal_components(table: Floats, count: int) -> tuple[Floats, Floats]:
     """The leading variances, and their loadings (variables, components)."""
     if not count or not table.any():
@@ -106,7 +110,7 @@ def _detect(values: Floats, members: list[Ints], among: list[Ints]) -> Floats:
     """
     rows = np.concatenate(among)
     table = values if len(among) == len(members) else values[rows]
-    p = np.count_nonzero(table.any(axis=0))
+    p = _count_measured(table)
     most = min(MOST_FACTORS, min(map(len, among)) // SAMPLES_PER_FACTOR, p // VARIABLES_PER_FACTOR)
     variances, loadings = _principal_components(table, most + 1 if most else 0)
     if not variances.size:
@@ -149,7 +153,7 @@ def _saving(table: Floats, loadings: Floats, spread: float) -> float:
     price of a neighbour grows with their number over that of the samples.
     """
     panel = np.argsort(-np.square(loadings).sum(axis=1), kind="stable")[:FACTOR_PANEL]
-    panel = panel[table.any(axis=0)[panel]]
+    panel = panel[np.any(table, axis=0)[panel]]
     price = 2 * (1 + spread / len(table))
     _, with_factors = _fit(table[:, panel], loadings[panel])
     _, without = _fit(table[:, panel], loadings[panel, :0])
@@ -168,7 +172,7 @@ def _initial(table: Floats, loadings: Floats) -> _Factors:
     """The factors, were the variables otherwise independent."""
     scores = np.linalg.qr(table @ loadings)[0]
     explained = np.square(scores.T @ table).sum()
-    n_dimensions = min(len(table) - 1, np.count_nonzero(table.any(axis=0))) - scores.shape[1]
+    n_dimensions = min(len(table) - 1, _count_measured(table)) - scores.shape[1]
     noise = (np.einsum("sj,sj->", table, table) - explained) / max(n_dimensions, 1)
     return _rotated(scores, loadings, table, table / max(noise, _RIDGE))
 
@@ -185,7 +189,7 @@ def _fit(table: Floats, loadings: Floats) -> tuple[_Factors, _Network]:
     Given the network's precision matrix W, the best scores are eigenvectors of X W X'.
     """
     # With more variables than samples, noise alone gives each eigenvector a variance of p / n.
-    n_dimensions = max(len(table), np.count_nonzero(table.any(axis=0)))
+    n_dimensions = max(len(table), _count_measured(table))
     factors = _initial(table, loadings)
     for _ in range(FACTOR_ROUNDS if loadings.size else 1):
         network = _fit_network(table, factors)

@@ -28,7 +28,8 @@ class Pairs:
     @classmethod
     def distinct(cls, n_variables: int, one: Ints, other: Ints) -> "Pairs":
         """Each of the unordered pairs (one, other) once, sorted."""
-        keys = np.unique(np.minimum(one, other) * n_variables + np.maximum(one, other))
+        keys = np.sort(np.minimum(one, other) * n_variables + np.maximum(one, other))
+        keys = keys[np.diff(keys, prepend=-1) > 0]
         return cls(n_variables, *np.divmod(keys, n_variables))
 
     @classmethod
@@ -74,7 +75,7 @@ class Pairs:
     def sum_by_variable(self, values: Floats) -> Floats:
         """For each variable, the sum of `values` over its pairs."""
         at_first = np.bincount(self.first, values, self.n_variables)
-        return at_first + np.bincount(self.second, values, self.n_variables)
+        return np.add(at_first, np.bincount(self.second, values, self.n_variables), dtype=float)
 
     def incidence(self) -> Incidence:
         """Each variable's partners, in the order of the pairs."""
@@ -117,7 +118,7 @@ def comparable_sets(graph: Pairs, measured: Bools) -> Incidence:
     """Each variable's neighbours, less those that a group which measures it lacks."""
     sets = graph.incidence()
     lacking = measured[:, owners(sets)] & ~measured[:, sets.neighbor]
-    return entries_where(sets, ~lacking.any(axis=0))
+    return entries_where(sets, ~np.any(lacking, axis=0))
 
 
 def joint_sets(graph: Pairs, pairs: Pairs, measured: Bools) -> Incidence:

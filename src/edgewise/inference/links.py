@@ -36,6 +36,7 @@ class LinkTests(NamedTuple):
     squares: Floats  #: the sum of the groups' squared deviates
     #: The probability of a link given the pooled deviate alone, which says nothing of differences.
     pooled_probabilities: Floats
+    selection_bias: Floats  #: by how much each partial correlation is expected to overstate a link
 
 
 class _Scores(NamedTuple):
@@ -50,7 +51,8 @@ class _Scores(NamedTuple):
         samples = study.samples
         most = np.full(len(samples.df), largest_set(samples.df.max()))
         sets = graph.incidence()
-        scores = cls(*np.empty((2, len(pairs), len(samples.df))), np.empty(len(pairs)))
+        shape = (len(pairs), len(samples.df))
+        scores = cls(np.empty(shape), np.empty(shape), np.empty(len(pairs)))
         for span in batches(pairs, len(samples.df)):
             regressions = from_both_ends(pairs[span], sets, most)
             statistics = PairStatistics.of(samples, regressions, study.n_threads)
@@ -97,8 +99,8 @@ class _Posterior:
 
         combined = pairing.combine(pairs, scores.deviates, scores.information)
         tested = combined.n_groups > 0
-        ratios = likelihood_ratios(combined, combined.n_groups, tested)
-        mixture = Mixture.fit(ratios, np.array(covariates), candidates.multiplicity)
+        ratios = likelihood_ratios(combined, combined.n_groups)
+        mixture = Mixture.fit(ratios, np.array(covariates), candidates.multiplicity * tested)
         probabilities = mixture.link_probabilities(ratios) * tested
         minus_log_p = combined.minus_log_p(mixture.kind_fractions()) * tested
         return cls(scores, combined, mixture, probabilities, minus_log_p)
@@ -107,6 +109,13 @@ class _Posterior:
         pooled, _, n_groups = self.combined
         alone = Combined(pooled, pooled**2, np.minimum(n_groups, 1))
         return self.mixture.link_probabilities(likelihood_ratios(alone, n_groups))
+
+    def selection_bias(self) -> Floats:
+        """The winner's curse: the pooled estimate less its posterior mean, where that is nearer 0."""
+        pooled = self.combined.pooled
+        bias = pooled - self.mixture.posterior_means(self.combined)
+        bias = bias.clip(np.minimum(pooled, 0), np.maximum(pooled, 0))
+        return ratio(bias, np.sqrt(self.scores.information.sum(axis=1)))
 
     def group_q_values(self, k: int, candidates: Candidates) -> Floats:
         """Group k's own deviates are tested, with weights from what the other groups show."""
@@ -128,7 +137,8 @@ def find_links(study: Study, candidates: Candidates, start: Pairs, pairing: Pair
     pairs = candidates.pairs
     graph = stepwise_graph(study, pairs, start)
     in_graph = pairs.isin(graph)
-    pilot = _Posterior.of(_Scores.given(graph, study, pairs), candidates, 1.0 * in_graph, pairing)
+    scores = _Scores.given(graph, study, pairs)
+    pilot = _Posterior.of(scores, candidates, in_graph.astype(float), pairing)
 
     in_graph |= pilot.probabilities > LIKELY
     graph = pairs[in_graph].ranked(pilot.minus_log_p[in_graph])
@@ -150,5 +160,12 @@ def find_links(study: Study, candidates: Candidates, start: Pairs, pairing: Pair
     firm = (pooled_probabilities > LIKELY) | (final.probabilities > CONFIDENCE)
     firm_graph = pairs[firm].ranked(final.minus_log_p[firm])
     return LinkTests(
-        graph, firm_graph, p, q, by_group, final.combined.squares, pooled_probabilities
+        graph=graph,
+        firm_graph=firm_graph,
+        p_values=p,
+        q_values=q,
+        group_q_values=by_group,
+        squares=final.combined.squares,
+        pooled_probabilities=pooled_probabilities,
+        selection_bias=final.selection_bias(),
     )

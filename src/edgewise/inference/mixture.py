@@ -15,9 +15,20 @@ from edgewise.runtime.typing import Array, Floats
 from edgewise.thresholds import EFFECT_SIZES, EFFECT_SPREAD
 
 _SIZES = np.array(EFFECT_SIZES)[:, None]
+_SEPARATE = 2
 # Logarithms are cut here, which is far past certainty and short of overflow.
 _MOST_LOG_RATIO = 200.0
 _MOST_LOG_ODDS = 100.0
+
+
+def _components(n_groups: Array, information: Array | float) -> list[tuple[Floats, Floats]]:
+    """For each kind of link, the means and variances of the pooled deviate at each size."""
+    means = _SIZES * np.sqrt(information)
+    variances = 1 + (EFFECT_SPREAD * means) ** 2
+    kinds = [(means, variances), (-means, variances)]
+    if n_groups.max(initial=0) > 1:
+        kinds.append((0 * _SIZES, 1 + _SIZES**2 / np.maximum(n_groups, 1)))
+    return kinds
 
 
 def likelihood_ratios(
@@ -28,17 +39,14 @@ def likelihood_ratios(
     `n_groups` measure each pair. The statistics hold this fraction of their `information`, and may
     sum the squares of fewer groups.
     """
-    means = _SIZES * np.sqrt(information)
-    variances = 1 + (EFFECT_SPREAD * means) ** 2
     pooled = statistics.pooled
-    logs = [
-        (pooled**2 - (pooled - sign * means) ** 2 / variances - np.log(variances)) / 2
-        for sign in (1, -1)
-    ]
-    if n_groups.max(initial=0) > 1:
-        variances = 1 + _SIZES**2 / np.maximum(n_groups, 1)
-        squares = statistics.squares * (1 - 1 / variances)
-        logs.append((squares - statistics.n_groups * np.log(variances)) / 2)
+    logs = []
+    for kind, (means, variances) in enumerate(_components(n_groups, information)):
+        log_ratio = pooled**2 - (pooled - means) ** 2 / variances - np.log(variances)
+        if kind == _SEPARATE:  # Each further group's deviate has that variance too.
+            log_ratio += (statistics.squares - pooled**2) * (1 - 1 / variances)
+            log_ratio -= (statistics.n_groups - 1) * np.log(variances)
+        logs.append(log_ratio / 2)
     stacked = np.array(logs)
     stacked -= np.maximum(stacked.max(axis=(0, 1)) - _MOST_LOG_RATIO, 0)
     return np.exp(np.maximum(stacked, -_MOST_LOG_RATIO, out=stacked), out=stacked)
@@ -104,6 +112,15 @@ class Mixture:
     def link_probabilities(self, ratios: Floats) -> Floats:
         odds = self.posterior_odds(ratios).sum(axis=0)
         return odds / (1 + odds)
+
+    def posterior_means(self, statistics: Combined) -> Floats:
+        """The expected true value of each pooled deviate, were the pair linked."""
+        ratios = likelihood_ratios(statistics, statistics.n_groups)
+        total = np.zeros(len(statistics.pooled))
+        for kind, (means, variances) in enumerate(_components(statistics.n_groups, 1.0)):
+            each = statistics.pooled - (statistics.pooled - means) / variances
+            total += self.odds[kind] * (self.proportions[kind] @ (ratios[kind] * each))
+        return total / self.posterior_odds(ratios).sum(axis=0)
 
     def kind_fractions(self) -> Floats:
         """(3, pairs): the prior probability of each kind, given a link."""

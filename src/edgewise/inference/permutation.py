@@ -27,7 +27,7 @@ from edgewise.thresholds import (
 
 # Null statistics are counted in bins with these lower edges.
 _BIN_WIDTH = 0.02
-_BINS = np.arange(5000) * _BIN_WIDTH
+_BINS = np.arange(5000, dtype=np.float64) * _BIN_WIDTH
 # A task is as many permutations as visit this many cells, but no more than so many.
 _CELLS_A_TASK = 5_000_000
 _MOST_A_TASK = 25
@@ -186,9 +186,10 @@ def permutation_null(pool: Pool, permutations: Permutations, n_threads: int) -> 
     ):
         counts += task_counts
         # A permutation that restores the groups must count, whatever the rounding.
-        exceedances += np.count_nonzero(totals >= observed * (1 - 1e-9))
+        exceedances += int(np.count_nonzero(totals >= observed * (1 - 1e-9)))
     overall_p_value = (1 + exceedances) / (1 + permutations.count)
-    return PermutationNull(*map(NullDistribution.of, counts), overall_p_value)
+    of_links, of_others, of_variables = map(NullDistribution.of, counts)
+    return PermutationNull(of_links, of_others, of_variables, overall_p_value)
 
 
 def _histogram(statistics: Floats) -> Ints:

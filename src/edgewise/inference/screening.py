@@ -42,7 +42,7 @@ def find_candidates(study: Study, graph: Pairs, wanted: Pairs, prior: Weights) -
         chosen = graph | wanted | _scanned(study, graph, prior)
         sample = _systematic_sample(study, prior)
     pairs = chosen | sample
-    pairs = pairs[pairs.measured_in(measured).any(axis=1)]
+    pairs = pairs[np.any(pairs.measured_in(measured), axis=1)]
     allowed = np.isfinite(prior.of(pairs.first, pairs.second))
 
     n_pairs = count_pairs(measured, measured)

@@ -32,7 +32,7 @@ class Network:
     present: Bools  #: (edges, groups)
     measured: Bools  #: (groups, variables)
     differential: bool = False  #: whether the groups are contrasts, and the weights differences
-    #: From tests only: (edges,) the weight of an edge that all groups together show, but none alone.
+    #: From tests only: (edges,) the weight of an edge that the groups show together, but none alone
     pooled: Floats | None = None
 
     def __repr__(self) -> str:

@@ -1,6 +1,7 @@
 """Data with a known truth, and scores against it."""
 
 from edgewise.simulate.differences import changed_edges, diner
+from edgewise.simulate.graphs import band, causal, modules, random_graph, triangles
 from edgewise.simulate.scenarios import scale_free, strong, tree
 from edgewise.simulate.scoring import Score, curve, score
 from edgewise.simulate.simulation import Simulation
@@ -8,11 +9,16 @@ from edgewise.simulate.simulation import Simulation
 __all__ = [
     "Score",
     "Simulation",
+    "band",
+    "causal",
     "changed_edges",
     "curve",
     "diner",
+    "modules",
+    "random_graph",
     "scale_free",
     "score",
     "strong",
     "tree",
+    "triangles",
 ]

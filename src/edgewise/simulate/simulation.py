@@ -1,6 +1,6 @@
 """Simulated samples beside the precision matrices that they came from."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import linalg, sparse
 from scipy.special import ndtr
 
+from edgewise.data.names import group_index
 from edgewise.network import Network
 from edgewise.runtime.errors import EdgewiseError, check_count, check_number
 from edgewise.runtime.tasks import generator
@@ -68,10 +69,22 @@ class Simulation:
         check_number("share", share, 0, 1, closed=True)
         return self._with(self.X.mask(generator(rng).random(self.X.shape) < share))
 
-    def with_factor(self, rng: Seed = 0) -> "Simulation":
-        """Add a hidden standard normal factor, with loadings uniform on 0.5 to 1.5."""
-        rng, (n, p) = generator(rng), self.X.shape
-        return self._with(self.X + np.outer(rng.standard_normal(n), rng.uniform(0.5, 1.5, p)))
+    def with_factor(
+        self, rng: Seed = 0, *, strength: float = 1.0, groups: Collection[Hashable] | None = None
+    ) -> "Simulation":
+        """Add a hidden standard normal factor, to all samples or to those of some `groups`.
+
+        Its loadings are uniform on 0.5 to 1.5, times `strength`.
+        """
+        check_number("strength", strength, 0)
+        rng = generator(rng)
+        scores = rng.standard_normal(len(self.X))
+        loadings = strength * rng.uniform(0.5, 1.5, self.X.shape[1])
+        if groups is not None:
+            labels = list(self.precisions)
+            moved = [labels[group_index(group, labels)] for group in groups]
+            scores[~self.y.isin(moved)] = 0
+        return self._with(self.X + np.outer(scores, loadings))
 
     def _with(self, values: Any) -> "Simulation":
         return replace(self, X=pd.DataFrame(values, self.X.index, self.X.columns))

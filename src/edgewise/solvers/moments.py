@@ -104,7 +104,7 @@ class Moments:
         """One group of all the samples, each standardised within its own group."""
         sizes = self.n_samples[:, None] * self.measured
         factors = np.sqrt(sizes / np.maximum(sizes.sum(axis=0), 1))
-        scales = self.measured.any(axis=0)[None].astype(float)
+        scales = np.any(self.measured, axis=0, keepdims=True).astype(float)
         n_samples = np.array([self.n_samples.sum() - self.n_groups + 1])
         if self.has_gram:
             gram = np.einsum("kij,ki,kj->ij", self.gram, factors, factors)[None]

@@ -187,7 +187,7 @@ def _correlate(
     place = -1
     for a in range(unsigned(count)):
         if used[a] == partner:
-            place = np.int64(a)
+            place = int(a)
 
     # For a partner inside the set, a column of L^-1 gives what taking it out would.
     squares = 0.0
