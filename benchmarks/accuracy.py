@@ -6,66 +6,87 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from scipy import stats
 
 import edgewise as ew
+from benchmarks.debiased import debiased_links
 from benchmarks.harness import header, real_data, row
+from benchmarks.scenarios import CHANGES, EQUAL_GROUPS, NETWORKS, TREES
 
 FDR = 0.1
 #: Daily work uses the seeds from zero, and the published table these.
-FIRST_SEED = 12_000
+FIRST_SEED = 31_000
 
 simulate = ew.simulate
 analyze = partial(ew.analyze, fdr=FDR, n_jobs=1)
-mild = partial(simulate.scale_free, 300, 150, power=0.5)
-
-LINK_SCENARIOS = {
-    "power 0.5": partial(simulate.scale_free, power=0.5),
-    "power 1": partial(simulate.scale_free, power=1),
-    "power 1.5": partial(simulate.scale_free, power=1.5),
-    "no factor": mild,
-    "factor": lambda rng: mild(rng=rng).with_factor(rng + 1),
-    "missing": lambda rng: mild(rng=rng).with_missing(0.1, rng + 1),
-    "heavy-tailed": lambda rng: mild(rng=rng).with_margins(stats.t(3)),
-    "strong chain": partial(simulate.strong, shape="chain"),
-    "strong stars": partial(simulate.strong, shape="stars"),
-}
-DIFFERENCE_SCENARIOS = {
-    f"n = {n[0]} and {n[1]}{', strong shared edges' if chain else ''}": partial(
-        simulate.changed_edges, n=n, strong_chain=chain
-    )
-    for chain in (0, 50)
-    for n in [(200, 200), (100, 300)]
-}
 
 
 def run(quick: bool) -> None:
     seeds = range(4) if quick else range(FIRST_SEED, FIRST_SEED + 20)
-    for section in links, differences, real:
+    for section in networks, trees, differences, equal_groups, real, agreement:
         section(seeds)
         print()
 
 
-def links(seeds: range) -> None:
+def networks(seeds: range) -> None:
+    header("Network", "False share", "Recall", "Coverage", "Baseline: false share", "Recall")
+    for name, make in NETWORKS.items():
+        mean = _mean(partial(_beside_the_baseline, make), seeds)
+        row(name, *(f"{figure:.2f}" for figure in mean))
+    mean = _mean(_among_regulators, seeds)
+    row("tree, only regulators' pairs allowed", *(f"{figure:.2f}" for figure in mean), "", "", "")
+
+
+def trees(seeds: range) -> None:
     header(
-        "Scenario", "Path-best F1", "F1 selected", "over path-best", "F1 significant",
-        "over path-best", "False share", "Recall", "Coverage",
-    )  # fmt: skip
-    for name, make in LINK_SCENARIOS.items():
+        "Tree",
+        "Path-best F1",
+        "F1 selected",
+        "over path-best",
+        "F1 significant",
+        "over path-best",
+        "False share",
+        "Recall",
+        "Coverage",
+    )
+    for name, make in TREES.items():
         mean = _mean(partial(_link_scores, make, name.startswith("power")), seeds)
         figures = (
-            mean["best"], mean["selected"], mean["selected"] / mean["best"], mean["significant"],
-            mean["significant"] / mean["best"], mean["false"], mean["recall"], mean["coverage"],
-        )  # fmt: skip
+            mean["best"],
+            mean["selected"],
+            mean["selected"] / mean["best"],
+            mean["significant"],
+            mean["significant"] / mean["best"],
+            mean["false"],
+            mean["recall"],
+            mean["coverage"],
+        )
         row(name, *("" if np.isnan(figure) else f"{figure:.2f}" for figure in figures))
     runs = range(seeds.start, seeds.start + 5 * len(seeds))
     print(f"\nPure noise: no link in {_mean(_noise, runs)['empty']:.0%} of {len(runs)} runs.")
 
 
 def differences(seeds: range) -> None:
-    header("Changed edges", "False share", "F1", "Coverage")
-    for name, make in DIFFERENCE_SCENARIOS.items():
+    header("Changed links", "False share", "Recall", "F1", "Coverage", "of `difference`")
+    for name, make in CHANGES.items():
         row(name, *(f"{figure:.2f}" for figure in _mean(partial(_difference_scores, make), seeds)))
+
+
+def equal_groups(seeds: range) -> None:
+    runs = range(seeds.start, seeds.start + 5 * len(seeds))
+    header(f"Equal groups, {len(runs)} runs", "Any difference", "Overall p at most 0.1")
+    for name, make in EQUAL_GROUPS.items():
+        row(name, *(f"{figure:.0%}" for figure in _mean(partial(_alarms, make), runs)))
+
+
+def agreement(seeds: range) -> None:
+    """Between seeds, and between the test of a difference and the estimates printed beside it."""
+    header("Real data", "Links", "Differences", "Jaccard index of two seeds", "Rows that disagree")
+    for name in "brca", "aml", "sachs", "glycans_t2d":
+        if (data := real_data(name)) is not None:
+            table = data[0].drop(columns=["age", "sex"], errors="ignore")
+            mean = _mean(partial(_agreement, table, data[1]), seeds[::2])
+            figures = f"{mean['links']:,.0f}", f"{mean['differences']:.0f}"
+            row(name, *figures, f"{mean['jaccard']:.2f}", f"{mean['disagree']:g}")
 
 
 def real(seeds: range) -> None:
@@ -121,10 +142,13 @@ def _link_scores(make: Callable, with_path: bool, seed: int) -> dict:
         best = simulate.curve(path, data.truth)["f1"].max()
     linked = simulate.score(edges[edges["q_value"] <= FDR], data.truth)
     return {
-        "best": best, "selected": simulate.score(edges[edges["selected"]], data.truth).f1,
-        "significant": linked.f1, "false": linked.false_share, "recall": linked.recall,
+        "best": best,
+        "selected": simulate.score(edges[edges["selected"]], data.truth).f1,
+        "significant": linked.f1,
+        "false": linked.false_share,
+        "recall": linked.recall,
         "coverage": _coverage(edges, data.truth),
-    }  # fmt: skip
+    }
 
 
 def _difference_scores(make: Callable, seed: int) -> dict:
@@ -133,8 +157,70 @@ def _difference_scores(make: Callable, seed: int) -> dict:
     scored = simulate.score(_differing(result), data.differences)
     return {
         "false": scored.false_share,
+        "recall": scored.recall,
         "f1": scored.f1,
         "coverage": _coverage(result.edges, data.truth),
+        "of_difference": _difference_coverage(_differing(result), data),
+    }
+
+
+def _difference_coverage(found: pd.DataFrame, data: simulate.Simulation) -> float:
+    """The fraction of the intervals of true changes that hold the true difference."""
+    both = found.merge(data.differences.edges, on=["source", "target"])
+    weights = both[[f"weight_{group}" for group in data.precisions]].to_numpy()
+    own = both["stands_out"].to_numpy(object)[:, None] == np.array([*data.precisions], object)
+    true = weights[own] - weights.mean(axis=1, where=~own)
+    return ((both["difference_low"] <= true) & (true <= both["difference_high"])).mean()
+
+
+def _beside_the_baseline(make: Callable, seed: int) -> dict:
+    data = make(rng=seed)
+    edges = _links_only(data.X, data.y, seed)
+    ours = simulate.score(edges[edges["linked"]], data.truth)
+    baseline = simulate.score(debiased_links(data.X, data.y, FDR), data.truth)
+    return {
+        "false": ours.false_share,
+        "recall": ours.recall,
+        "coverage": _coverage(edges[edges["linked"]], data.truth),
+        "baseline_false": baseline.false_share,
+        "baseline_recall": baseline.recall,
+    }
+
+
+def _among_regulators(seed: int) -> dict:
+    """A prior forbids every pair that has none of a random tenth of the variables."""
+    data = simulate.tree(400, 100, 2, rng=seed)
+    regulator = np.random.default_rng(seed).permutation(400) < 40
+    allowed = regulator[:, None] | regulator
+    prior = ew.Prior(pair_weights=np.where(allowed, 1, np.inf))
+    edges = analyze(data.X, data.y, prior=prior, n_shuffles=1).edges
+    truth = data.truth.where(allowed[data.truth.first, data.truth.second])
+    scored = simulate.score(edges[edges["linked"]], truth)
+    return {"false": scored.false_share, "recall": scored.recall}
+
+
+def _alarms(make: Callable, seed: int) -> dict:
+    data = make(rng=seed)
+    totals = analyze(data.X, data.y, rng=seed).run["tally"]
+    return {"any": totals["differences"] > 0, "overall": totals["overall_p_value"] <= FDR}
+
+
+def _agreement(table: pd.DataFrame, groups: pd.Series, seed: int) -> dict:
+    one, other = (analyze(table, groups, rng=rng) for rng in (seed, seed + 1))
+    found = _differing(one)
+    first, second = (
+        {*zip(d["source"], d["target"], strict=True)} for d in (found, _differing(other))
+    )
+    names = np.array(one.run["groups"], object)
+    pcor = found[[f"pcor_{group}" for group in names]].to_numpy()
+    own = found["stands_out"].to_numpy(object)[:, None] == names
+    printed = pcor[own] - pcor.mean(axis=1, where=~own)
+    clear = found["difference_low"] * found["difference_high"] > 0
+    return {
+        "links": one.run["tally"]["links"],
+        "differences": len(found),
+        "jaccard": len(first & second) / len(first | second) if first | second else 1.0,
+        "disagree": (~clear | (printed / found["difference"] < 0.5 - 1e-9)).sum(),
     }
 
 

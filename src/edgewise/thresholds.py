@@ -55,10 +55,11 @@ FACTOR_PANEL = 500
 FACTOR_PRICE = 5.0
 #: The same for a component that the other groups lack, where there is no doubt: plain AIC.
 OWN_FACTOR_PRICE = 2.0
-#: A component is a hub's if one variable follows it this many times as closely, in odds of
-#: explained variance, as the variable of this rank. Benchmark: "power 1.5" against "factor".
+#: A variable is a hub, and the cause of a component, if it follows the components this many times
+#: as closely (in odds of explained variance) as one that is HUB_RANK places past their number.
+#: Benchmark: "power 1.5" and "five hubs", against "factor".
 HUB_CLOSENESS = 3.0
-HUB_RANK = 5
+HUB_RANK = 4
 #: Rounds of fitting the network and the factors by turns. Benchmark: "two factors, large n".
 FACTOR_ROUNDS = 4
 
@@ -69,9 +70,15 @@ FACTOR_ROUNDS = 4
 LASSO_FALSE_EDGES = 0.25
 #: Only its graph is used, so a rough solution serves.
 LASSO_TOL = 1e-3
-#: A variable enters a conditioning set at a p-value of this over p, the Bonferroni rule of Foster
-#: and George (1994), and stays at a p-value of STAY_LEVEL, which is near AIC's 0.16.
+#: A variable enters a conditioning set at a p-value of this over p: the Bonferroni rule of Foster
+#: and George (1994).
 ENTRY_LEVEL = 0.1
+#: One that a lasso chose is admitted at this p-value. Benchmark: at 0.2, "one hub" loses 40%.
+ADMISSION_LEVEL = 0.05
+#: It must also keep this fraction of its marginal minus log p, or it is likely an indirect edge.
+#: Benchmark: at 0, "two large hubs" loses all its links.
+INDIRECT_FRACTION = 0.25
+#: Either stays at this one, which is near AIC's 0.16.
 STAY_LEVEL = 0.2
 #: The size of a conditioning set, which also takes at most half the degrees of freedom. Its cost
 #: grows as the square, and only hubs reach it.

@@ -14,9 +14,10 @@ def permute(
     several groups. A block that lies in one group moves whole, by exchanging labels with others.
     """
     rows = np.concatenate(members)
+    if blocks is None:
+        return np.split(rng.permutation(rows), np.cumsum([len(group) for group in members[:-1]]))
     labels = np.repeat(np.arange(len(members)), [len(group) for group in members])
-    ids = rows if blocks is None else blocks[rows]
-    _, starts, places = np.unique(ids, return_index=True, return_inverse=True)
+    _, starts, places = np.unique(blocks[rows], return_index=True, return_inverse=True)
     block_labels = labels[starts]
     whole = np.bincount(places, labels != block_labels[places]) == 0
 

@@ -113,7 +113,8 @@ def find_differences(
     variables = _variable_tests(pairs, p_values(of_sums), expected, weights * multiplicity)
     # The least q-value is Simes' p-value, which a few large changes make small.
     overall = np.clip(2 * min(null.overall_p_value, q.min()), 1 / (1 + permutations.count), 1)
-    tests = Tests(np.where(compared, p, np.nan), np.where(compared, q, np.nan))
+    several = pairs.measured_in(study.moments.measured).sum(axis=1) > 1
+    tests = Tests(np.where(several, p, np.nan), np.where(several, q, np.nan))
     return DifferenceTests(tests, contrasts, variables, float(overall), nominal[linked], null.links)
 
 

@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
+from edgewise.data.covariates import orthonormal_basis
 from edgewise.data.dataset import Dataset
 from edgewise.inference.distributions import ratio
 from edgewise.inference.graph import lasso_graph
 from edgewise.inference.pairwise import largest_set
 from edgewise.runtime.errors import EdgewiseError
-from edgewise.runtime.typing import Bools, Floats, Ints
+from edgewise.runtime.typing import Floats, Ints
 from edgewise.solvers.moments import Moments
 from edgewise.thresholds import (
     FACTOR_GAP,
@@ -103,58 +104,65 @@ def _principal_components(table: Floats, count: int) -> tuple[Floats, Floats]:
 
 
 def _detect(values: Floats, members: list[Ints], among: list[Ints]) -> Floats:
-    """The loadings of those components of the groups `among` that are factors.
+    """The loadings of the leading components of the groups `among`, if they are factors.
 
-    If there are other groups, only components that they lack count, since removing one from some
-    groups would make them differ.
+    They must stand above noise, and above their variance in any other groups: to remove from one
+    group what the others share would make them differ. The last must stand apart, or be wide.
     """
-    rows = np.concatenate(among)
-    table = values if len(among) == len(members) else values[rows]
+    rows = np.sort(np.concatenate(among))
+    whole = len(among) == len(members)
+    table = values if whole else values[rows]
     p = _count_measured(table)
     most = min(MOST_FACTORS, min(map(len, among)) // SAMPLES_PER_FACTOR, p // VARIABLES_PER_FACTOR)
     variances, loadings = _principal_components(table, most + 1 if most else 0)
     if not variances.size:
         return loadings
-    variances, following, loadings = variances[:-1], variances[1:], loadings[:, :-1]
 
     mean_variance = np.einsum("sj,sj->", table, table) / len(table) / p
     noise_edge = mean_variance * (1 + np.sqrt(p / len(table))) ** 2
-    scores = values @ loadings
-    elsewhere = np.square(np.delete(scores, rows, axis=0)).sum(axis=0)
-    elsewhere /= max(len(values) - len(rows), 1)
+    other_scores = np.delete(values @ loadings, rows, axis=0)
+    elsewhere = np.square(other_scores).sum(axis=0) / max(len(other_scores), 1)
     strong = np.logical_and.accumulate(variances > FACTOR_GAP * np.maximum(noise_edge, elsewhere))
-    spread = 1 / (loadings**4).sum(axis=0)
-    identified = strong & ((variances > FACTOR_GAP * following) | (spread > FACTOR_PANEL))
-    eligible = np.arange(np.flatnonzero(identified).max(initial=-1) + 1)
-    if eligible.size:
-        eligible = eligible[~_follows_a_hub(values, among, scores[:, eligible])]
-    price = FACTOR_PRICE if table is values else OWN_FACTOR_PRICE
-    if eligible.size and _saving(table, loadings[:, eligible], spread[eligible].max()) > price:
-        return loadings[:, eligible]
+    apart = variances[:-1] > FACTOR_GAP * variances[1:]
+    wide = _spread(loadings[:, :-1]) > FACTOR_PANEL
+
+    groups = [rows.searchsorted(own) for own in among]
+    price = FACTOR_PRICE if whole else OWN_FACTOR_PRICE
+    for last in np.flatnonzero(strong[:-1] & (apart | wide))[::-1]:
+        leading = loadings[:, : last + 1]
+        if not _has_a_hub(table, groups, leading) and _saving(table, leading) > price:
+            return leading
     return loadings[:, :0]
 
 
-def _follows_a_hub(values: Floats, members: list[Ints], scores: Floats) -> Bools:
+def _spread(loadings: Floats) -> Floats:
+    """The number of variables that each component moves: its participation ratio."""
+    return 1 / (loadings**4).sum(axis=0)
+
+
+def _has_a_hub(table: Floats, groups: list[Ints], loadings: Floats) -> bool:
     """A hub makes a component too, but one that it follows far more closely than its leaves do."""
-    explained = np.zeros((scores.shape[1], values.shape[1]))
-    total = np.zeros(scores.shape[1])
-    for rows in members:  # Apart, since the signs of a hub's links may differ among groups.
-        explained += np.square(scores[rows].T @ values[rows]) / len(rows)
-        total += np.square(scores[rows]).sum(axis=0)
-    fractions = np.minimum(explained / total[:, None], 1 - _RIDGE)
-    odds = np.sort(fractions / (1 - fractions), axis=1)
-    return odds[:, -1] > HUB_CLOSENESS * odds[:, -HUB_RANK]
+    explained = np.zeros(table.shape[1])
+    total = np.zeros(table.shape[1])
+    scores = table @ loadings
+    for rows in groups:  # Apart, since the signs of a hub's links may differ among groups.
+        cells = table[rows]
+        explained += np.square(orthonormal_basis(scores[rows]).T @ cells).sum(axis=0)
+        total += np.einsum("sj,sj->j", cells, cells)
+    odds = explained / np.maximum(total - explained, _RIDGE)
+    typical = np.sort(odds)[-loadings.shape[1] - HUB_RANK]
+    return bool(odds.max() > HUB_CLOSENESS * typical)
 
 
-def _saving(table: Floats, loadings: Floats, spread: float) -> float:
+def _saving(table: Floats, loadings: Floats) -> float:
     """The AIC that the factors save for each loading, on the variables that they move most.
 
-    Any of the `spread` variables could stand in for a factor, and the best few overfit. So the
+    Any of those variables could stand in for a factor, and the best few overfit. So the
     price of a neighbour grows with their number over that of the samples.
     """
     panel = np.argsort(-np.square(loadings).sum(axis=1), kind="stable")[:FACTOR_PANEL]
     panel = panel[np.any(table, axis=0)[panel]]
-    price = 2 * (1 + spread / len(table))
+    price = 2 * (1 + _spread(loadings).max() / len(table))
     _, with_factors = _fit(table[:, panel], loadings[panel])
     _, without = _fit(table[:, panel], loadings[panel, :0])
     saved = without.deviance - with_factors.deviance

@@ -1,7 +1,8 @@
 """Stepwise regression, which completes and prunes the neighbourhoods that a lasso chose.
 
 A lasso misses neighbours among collinear variables, and those that are uncorrelated until a third
-is given. Each one missed makes indirect edges look direct.
+is given. Each one missed makes indirect edges look direct. It also takes the leaves of a strong hub
+for each other's neighbours, and given those their links to the hub would vanish.
 """
 
 import numpy as np
@@ -13,17 +14,18 @@ from edgewise.inference.study import Study
 from edgewise.runtime.typing import Bools, Floats, Ints
 from edgewise.solvers.blocks import Incidence
 from edgewise.solvers.regression import partial_correlations
-from edgewise.thresholds import ENTRY_LEVEL, STAY_LEVEL
+from edgewise.thresholds import ADMISSION_LEVEL, ENTRY_LEVEL, INDIRECT_FRACTION, STAY_LEVEL
 
 
 def stepwise_graph(study: Study, candidates: Pairs, start: Pairs) -> Pairs:
     """The candidates that either end's regression holds, by importance.
 
-    Each regression begins with its neighbours in `start`, the more important first. It takes in
-    the best candidate while that is significant, and then drops the worst while that is not.
+    Each regression takes in the best candidate while that is significant; then those of its
+    neighbours in `start` that still say something; and then drops the worst while that says nothing.
     """
     selection = _Selection(study, candidates, start)
     selection.add(-np.log(ENTRY_LEVEL / study.n_variables))
+    selection.admit(-np.log(ADMISSION_LEVEL))
     selection.drop(-np.log(STAY_LEVEL))
     return selection.graph()
 
@@ -39,9 +41,11 @@ class _Selection:
         self._pairs = start.followed_by(candidates)
         self._index = self._pairs.incidence()
         self._owners = owners(self._index)
-        rank = np.arange(len(self._owners)) - self._index.starts[self._owners]
-        self._held = (self._index.end // 2 < len(start)) & (rank < self._most)
+        self._proposed = self._index.end // 2 < len(start)
+        self._held = np.zeros(len(self._owners), bool)
         self._minus_log_p = np.zeros(len(self._owners))
+        self._test(self._proposed)
+        self._marginal = self._minus_log_p.copy()
 
     def add(self, threshold: float) -> None:
         active = np.ones(self._pairs.n_variables, bool)
@@ -51,6 +55,11 @@ class _Selection:
             best = self._first_of_each(tested[self._minus_log_p[tested] > threshold], -1)
             self._held[best] = True
             active = np.bincount(self._owners[best], minlength=len(active)) > 0
+
+    def admit(self, threshold: float) -> None:
+        tested = self._test(self._proposed & ~self._held)
+        thresholds = np.maximum(threshold, INDIRECT_FRACTION * self._marginal[tested])
+        self._held[tested[self._minus_log_p[tested] > thresholds]] = True
 
     def drop(self, threshold: float) -> None:
         active = np.ones(self._pairs.n_variables, bool)
