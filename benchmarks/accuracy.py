@@ -84,7 +84,7 @@ def agreement(seeds: range) -> None:
     for name in "brca", "aml", "sachs", "glycans_t2d":
         if (data := real_data(name)) is not None:
             table = data[0].drop(columns=["age", "sex"], errors="ignore")
-            mean = _mean(partial(_agreement, table, data[1]), seeds[::2])
+            mean = _mean(partial(_agreement, table, data[1]), seeds[::4])
             figures = f"{mean['links']:,.0f}", f"{mean['differences']:.0f}"
             row(name, *figures, f"{mean['jaccard']:.2f}", f"{mean['disagree']:g}")
 
@@ -103,7 +103,7 @@ def real(seeds: range) -> None:
         "one cell line, 150 genes": _most_variable(cells, 150),
     }
     header("Real data", "Measure", "Value")
-    splits = range(seeds.start, seeds.start + 15 * len(seeds))
+    splits = range(seeds.start, seeds.start + 10 * len(seeds))
     for name, table in populations.items():
         share = _mean(partial(_random_split, table), splits)["any"]
         row(name, f"any difference in {len(splits)} random splits", f"{share:.1%}")
@@ -226,11 +226,10 @@ def _agreement(table: pd.DataFrame, groups: pd.Series, seed: int) -> dict:
 
 def _coverage(edges: pd.DataFrame, truth: ew.Network) -> float:
     """The share of the intervals of true edges in the table that hold the true value."""
-    both = edges.merge(truth.edges, on=["source", "target"])
-    inside = [
-        both[f"weight_{g}"].between(both[f"low_{g}"], both[f"high_{g}"]) for g in truth.groups
-    ]
-    return pd.concat(inside).mean()
+    rows = edges.merge(truth.pairs.reset_index(), on=["source", "target"])
+    true = truth.weights[rows["index"]]
+    low, high = (rows[[f"{end}_{g}" for g in truth.groups]].to_numpy() for end in ("low", "high"))
+    return ((low <= true) & (true <= high)).mean() if len(rows) else np.nan
 
 
 def _noise(seed: int) -> dict:

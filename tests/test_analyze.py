@@ -5,6 +5,7 @@ import contextlib
 import numpy as np
 import pandas as pd
 import pytest
+from calibration import analyze, assert_seldom_any, differences, links
 from hypothesis import given
 from hypothesis import strategies as st
 from oracles import pairs, real_data
@@ -12,19 +13,6 @@ from scipy import stats
 
 import edgewise as ew
 from edgewise.simulate.simulation import draw
-
-
-def links(result):
-    return result.edges[result.edges["q_value"] <= 0.1]
-
-
-def differences(result):
-    return result.edges[result.edges["q_difference"] <= 0.1]
-
-
-def runs_with_any(which, make, n_runs=12):
-    """In how many runs something is found. At a rate of 0.1, above 3 of 12 has a chance of 3%."""
-    return sum(len(which(make(np.random.default_rng(seed)))) > 0 for seed in range(n_runs))
 
 
 def tree(rng, n, p=20):
@@ -45,7 +33,7 @@ def test_links_and_flipped_edges_are_found():
     assert flipped["status"].tolist() == ["differs"] * 4
     assert flipped["stands_out"].tolist() == ["g3"] * 4
     assert (result.edges["status"] == "shared").sum() >= 50
-    assert result.run["tally"]["overall_p_value"] == 1 / 30
+    assert result.run["tally"]["overall_p_value"] == 1 / 500
     rewired = set(result.nodes.loc[result.nodes["q_difference"] <= 0.1, "variable"])
     assert rewired >= set(flipped["source"]) | set(flipped["target"])
     assert result.nodes["degree"].sum() == 2 * len(
@@ -70,17 +58,15 @@ def test_one_group_gets_links_and_no_comparison():
 
 
 def test_one_population_split_40_and_400_has_no_differences():
-    assert (
-        runs_with_any(differences, lambda rng: ew.analyze(tree(rng, 440), np.arange(440) < 40)) <= 3
-    )
+    assert_seldom_any(lambda rng: analyze(tree(rng, 440), np.arange(440) < 40), differences)
 
 
 def test_means_and_scales_are_no_differences():
     def make(rng):
         one, other = np.split(tree(rng, 160), 2)
-        return ew.analyze([one, other * rng.uniform(0.1, 10, 20) + rng.normal(0, 50, 20)])
+        return analyze([one, other * rng.uniform(0.1, 10, 20) + rng.normal(0, 50, 20)])
 
-    assert runs_with_any(differences, make) <= 3
+    assert_seldom_any(make, differences)
 
 
 @pytest.mark.parametrize(("reference", "outlier"), [(None, {"c"}), ("a", {"c"}), ("c", set("abd"))])
@@ -102,9 +88,13 @@ def test_a_changed_edge_does_not_make_its_neighbours_differ():
         chain = np.eye(10) - 0.45 * (np.eye(10, k=1) + np.eye(10, k=-1))
         changed = chain.copy()
         changed[4, 5] = changed[5, 4] = 0
-        return ew.analyze([draw(chain, 5000, rng), draw(changed, 5000, rng)])
+        return analyze([draw(chain, 5000, rng), draw(changed, 5000, rng)])
 
-    assert runs_with_any(lambda result: differences(result)[1:], make) <= 4
+    def beside(result):
+        return result.edges.query("q_difference <= 0.05 and (source != 4 or target != 5)")
+
+    # Beside one true call, a second is allowed up to twice the rate: so the rate is halved.
+    assert_seldom_any(make, beside)
 
 
 def test_three_samples_a_group_are_refused():
@@ -142,10 +132,10 @@ def test_age_makes_no_edge_once_it_is_a_covariate(ages):
         table = pd.DataFrame(rng.normal(size=(400, 8))).assign(age=ages.rvs(400, random_state=rng))
         table[[0, 1]] = table[[0, 1]].add(table["age"] / 6, axis=0)
         table = table if covariates else table.drop(columns="age")
-        return ew.analyze(table, np.arange(400) % 2, covariates=covariates, n_shuffles=1)
+        return analyze(table, np.arange(400) % 2, covariates=covariates, n_shuffles=1)
 
     assert {0, 1} in pairs(links(make(np.random.default_rng(0), None)))
-    assert runs_with_any(links, make) <= 3
+    assert_seldom_any(make, links)
 
 
 @pytest.mark.parametrize("setting", ["covariates", "clusters"])
@@ -162,20 +152,18 @@ def test_sites_make_neither_edges_nor_differences(nested):
 
     def make(rng):
         values = rng.normal(size=(300, 15)) + 2 * rng.normal(size=(10, 15))[sites]
-        return ew.analyze(values, groups, clusters=sites)
+        return analyze(values, groups, clusters=sites)
 
-    assert runs_with_any(links, make) <= 3
-    assert runs_with_any(differences, make) <= 3
+    assert_seldom_any(make, links, differences)
 
 
 def test_the_same_subjects_twice_are_not_twice_the_evidence():
     def make(rng):
         subjects = np.tile(rng.normal(size=(80, 30)), (2, 1))
         values = subjects + 0.4 * rng.normal(size=(160, 30))
-        return ew.analyze(values, np.arange(160) < 80, pairs=np.arange(160) % 80)
+        return analyze(values, np.arange(160) < 80, pairs=np.arange(160) % 80)
 
-    assert runs_with_any(links, make) <= 3
-    assert runs_with_any(differences, make) <= 3
+    assert_seldom_any(make, links, differences)
 
 
 @pytest.mark.parametrize("ranked", [True, False])
@@ -183,25 +171,25 @@ def test_missing_cells_cost_no_rows_and_make_no_differences(ranked):
     def make(rng):
         one, other = np.split(ew.simulate.strong(30, 300, 1, rng=rng).X.to_numpy(copy=True), 2)
         one[rng.random(one.shape) < 0.02] = other[rng.random(other.shape) < 0.15] = np.nan
-        return ew.analyze([one, other], normal_scores=ranked)
+        return analyze([one, other], normal_scores=ranked)
 
     result = make(np.random.default_rng(0))
     assert "300 samples" in result.summary
     assert pairs(links(result)) >= {frozenset([j, j + 1]) for j in range(29)}
     assert len(links(result)) <= 35
-    assert runs_with_any(differences, make) <= 3
+    assert_seldom_any(make, differences)
 
 
 @pytest.mark.parametrize("means", [(0.05, 30), (5, 500)])
 def test_library_size_makes_no_edges(means):
     def make(rng, counts="auto"):
         rates = np.outer(10 ** rng.random(240), np.geomspace(*means, 60))
-        return ew.analyze(
+        return analyze(
             rng.poisson(rates), np.arange(240) % 2, counts=counts, factors=0, n_shuffles=1
         )
 
     assert len(links(make(np.random.default_rng(0), counts=False))) > 5
-    assert runs_with_any(links, make) <= 3
+    assert_seldom_any(make, links)
 
 
 def test_a_factor_is_removed_and_a_hub_is_not():
@@ -342,9 +330,9 @@ def test_a_small_pathway_takes_its_depth_from_the_whole_table(tmp_path):
     def make(rng):
         table = pd.DataFrame(counts(rng)).add_prefix("g").rename("s{}".format)
         table.to_csv(tmp_path / "counts.csv", index_label="sample")
-        return ew.analyze(ew.read(tmp_path / "counts.csv", variables=list(table)[:12]))
+        return analyze(ew.read(tmp_path / "counts.csv", variables=list(table)[:12]))
 
-    assert runs_with_any(links, make) <= 3
+    assert_seldom_any(make, links)
     alone = ew.analyze(counts(np.random.default_rng(0))[:, :12])
     assert "library size as a covariate" in alone.summary
 
@@ -368,12 +356,6 @@ def test_forbidden_pairs_cost_no_power():
     assert len(links(within)) >= 0.9 * len(links(ew.analyze(data.X[pathway], data.y))) > 10
     barred = ew.analyze(data.X[pathway], data.y, prior=ew.Prior(forbidden=[pathway[:2]]))
     assert barred.run["tally"]["pairs"] == 40 * 39 / 2 - 1
-
-
-def test_too_few_shuffles_for_one_difference_are_named():
-    data = ew.simulate.tree(10, 30, 2)
-    assert "only 3 or more at a time" in ew.analyze(data.X, data.y, n_shuffles=4).summary
-    assert "few shuffles" not in ew.analyze(data.X, data.y, n_shuffles=10).summary
 
 
 def test_labels_may_be_one_list_for_several_tables():

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import edgewise as ew
-from edgewise.inference import differences
+from edgewise.inference import permutation
 
 DATA = ew.simulate.tree(30, 60, 2, flips=3)
 
@@ -29,8 +29,8 @@ def unbroken():
 @pytest.fixture
 def shuffles(monkeypatch):
     """A list that grows with each shuffle made in this process."""
-    made, shuffle = [], differences.shuffle
-    monkeypatch.setattr(differences, "shuffle", lambda *given: made.append(1) or shuffle(*given))
+    made, shuffle = [], permutation.permute
+    monkeypatch.setattr(permutation, "permute", lambda *given: made.append(1) or shuffle(*given))
     return made
 
 
@@ -40,26 +40,26 @@ def test_only_the_same_run_reuses_checkpoints(tmp_path, unbroken, shuffles):
         result = ew.analyze(X, y, checkpoints=tmp_path, **settings)
         return len(shuffles), result
 
-    assert shuffles_made()[0] == 29
-    next(tmp_path.glob("*/shuffles/7.npz")).write_bytes(b"torn")
+    assert shuffles_made()[0] == 499
+    next(tmp_path.glob("*/permutations/7.npz")).write_bytes(b"torn")
     count, resumed = shuffles_made()
-    assert count == 1
+    assert count == 25
     assert_same(resumed, unbroken)
-    assert shuffles_made(rng=1)[0] == shuffles_made(factors=1)[0] == 29
-    assert shuffles_made(X=DATA.X.replace(DATA.X.iloc[0, 0], 9.0))[0] == 29
-    assert shuffles_made(y=DATA.y.to_numpy()[::-1])[0] == 29
+    assert shuffles_made(rng=1)[0] == shuffles_made(factors=1)[0] == 499
+    assert shuffles_made(X=DATA.X.replace(DATA.X.iloc[0, 0], 9.0))[0] == 499
+    assert shuffles_made(y=DATA.y.to_numpy()[::-1])[0] == 499
 
 
 KILLED_COMMAND = """
 import itertools, os, signal, sys
 from edgewise.cli import main
-from edgewise.inference import differences
-calls, shuffle = itertools.count(), differences.shuffle
+from edgewise.inference import permutation
+calls, shuffle = itertools.count(), permutation.permute
 def dying(*given):
     if next(calls) == int(sys.argv[1]):
         os.kill(os.getpid(), signal.SIGKILL)
     return shuffle(*given)
-differences.shuffle = dying
+permutation.permute = dying
 main(sys.argv[2:])
 """
 
@@ -69,8 +69,8 @@ def test_a_command_killed_again_and_again_ends_as_an_unbroken_one(tmp_path):
     table, out = tmp_path / "data.csv", tmp_path / "out"
     DATA.y.to_frame().join(DATA.X).to_csv(table)
     command = ["analyze", table, "--group", "group", "--n-jobs", "1", "--out", out]
-    # The last run would die too, if it had 15 shuffles left to make.
-    for dies_at, status in (0, -9), (12, -9), (9, -9), (15, 0):
+    # The last run would die too, if it had 200 shuffles left to make.
+    for dies_at, status in (0, -9), (212, -9), (159, -9), (200, 0):
         assert not out.exists()
         done = subprocess.run([sys.executable, "-c", KILLED_COMMAND, str(dies_at), *command])
         assert done.returncode == status

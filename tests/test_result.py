@@ -82,3 +82,30 @@ def test_compare_two_groups(folder, capsys):
     assert "share 2 (Jaccard index 0.5, Hamming distance 2)" in capsys.readouterr().out
     assert run("compare", folder, folder, "--first-group", "during") == 2
     assert "no group 'during'" in capsys.readouterr().err
+
+
+def test_common_links_have_one_sign_and_a_group_holds_only_what_it_shows(planted):
+    few = planted["before"].sample(5, random_state=0)
+    result = ew.analyze(planted | {"few": few}, fdr=0.05)
+    assert pairs(result.network.group("few")) < pairs(result.network.group("before"))
+    assert result.edges["n_few"].eq(5).all()
+    assert pairs(ew.analyze(planted, fdr=0.05).network.common()) == {frozenset("ab")}
+
+
+def test_a_link_that_no_group_shows_alone_keeps_its_weight():
+    data = ew.simulate.tree(10, 8, 40, correlation=0.3)
+    network = ew.analyze(data.X, data.y, n_shuffles=1).network
+    unheld = network.where(~network.present.any(axis=1)).edges.merge(
+        data.truth.edges, on=["source", "target"]
+    )
+    assert len(unheld) >= 3
+    assert (unheld["weight_x"] * unheld["weight_y"] > 0).all()
+
+
+def test_sample_counts_are_those_of_the_pair(planted):
+    before = planted["before"].copy()
+    before.loc[:29, "a"] = before.loc[20:49, "b"] = float("nan")
+    edges = ew.analyze({"x": before, "y": planted["after"].drop(columns="g")}).edges
+    counts = edges.set_index(["source", "target"])[["n_x", "n_y"]]
+    assert counts.loc["a", "b"].tolist() == [150, 200]
+    assert counts.loc["g", "h"].tolist() == [200, 0]

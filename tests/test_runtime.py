@@ -146,14 +146,3 @@ def test_an_error_in_any_thread_stops_the_others():
     with pytest.raises(MemoryError):
         for_each(action, range(2000), 2)
     assert len(done) < 1000
-
-
-@pytest.mark.parametrize(("count", "n_jobs"), [(0, 1), (1, 2), (29, 1), (29, 2)])
-def test_the_pace_is_told_once_and_early(count, n_jobs):
-    seen, told = [], []
-    seen += resample(
-        lambda index, _: index, count, rng=0, n_jobs=n_jobs, description="",
-        on_pace=lambda left: told.append((len(seen), left >= 0)),
-    )  # fmt: skip
-    assert seen == list(range(count))
-    assert told == [(min(count, 6), True)]

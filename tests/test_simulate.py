@@ -92,3 +92,30 @@ def test_a_bad_seed_is_named():
     for call in ew.simulate.diner, data.with_missing, partial(ew.measure, data.truth):
         with pytest.raises(ew.EdgewiseError, match="seed"):
             call(rng=-1)
+
+
+@pytest.mark.parametrize("name", ["random_graph", "modules", "triangles", "band", "causal"])
+def test_dense_scenarios_follow_their_truth_and_change_only_what_is_asked(name):
+    data = getattr(ew.simulate, name)(30, 20_000, 2, changes=3, rng=1)
+    assert data.differences.n_edges == 3
+    assert (data.differences.weights[:, 1] == 0).all()
+    for group, table in data.X.groupby(data.y):
+        expected = np.linalg.inv(data.precisions[group].toarray())
+        np.testing.assert_allclose(np.diag(expected), 1)
+        np.testing.assert_allclose(table.cov(), expected, atol=0.05)
+
+
+def test_dense_scenarios_have_their_shapes():
+    assert ew.simulate.band(20, width=2).truth.n_edges == 19 + 18
+    assert ew.simulate.triangles(50, neighbors=3).truth.degrees.min() >= 3
+    truth = ew.simulate.modules(40, size=10, density=1).truth
+    assert truth.n_edges == 4 * 45
+    assert (truth.weights > 0).all()
+    with pytest.raises(ew.EdgewiseError, match="changes is 50"):
+        ew.simulate.band(10, changes=50)
+
+
+def test_a_factor_may_be_in_some_groups_only():
+    data = ew.simulate.tree(5, 10, 2)
+    moved = (data.with_factor(groups=["g2"]).X != data.X).all(axis=1)
+    assert moved.equals(data.y == "g2")

@@ -50,11 +50,10 @@ FACTOR_GAP = 2.0
 #: The variables on which a factor competes with the network. Removing a component that spreads over
 #: more moves a partial correlation by under 1 / 500, so it needs neither a gap nor refinement.
 FACTOR_PANEL = 500
-#: What a factor must save in AIC for each variable: 4 for its loading and its weight in the score,
-#: and 1 for the doubt. Benchmark: dense networks save under 5 by one, and real factors over 7.
-FACTOR_PRICE = 5.0
-#: The same for a component that the other groups lack, where there is no doubt: plain AIC.
-OWN_FACTOR_PRICE = 2.0
+#: A factor must save this much AIC for each loading, over the number of variables that it moves:
+#: the fewer they are, the more a wrong removal harms. Benchmark: among 25 to 40 variables, dense
+#: networks save under 3 by a factor, and real factors over 5.
+FACTOR_DOUBT = 100
 #: A variable is a hub, and the cause of a component, if it follows the components this many times
 #: as closely (in odds of explained variance) as one that is HUB_RANK places past their number.
 #: Benchmark: "power 1.5" and "five hubs", against "factor".
@@ -109,6 +108,9 @@ NULL_MEAN_PRIOR = 100
 
 # Differences
 
+#: Differences are tested given the links that are this probable. Benchmark: at 0.5, LumA against
+#: Basal loses two thirds of its differences.
+FIRM = 0.95
 #: The level of intervals.
 CONFIDENCE = 0.95
 #: The fraction of the weight of a weighted test that is spread evenly over all pairs. A wrong guess
@@ -127,7 +129,7 @@ MOST_TRANSLATION = 2.0
 #: The default number of permutations is as many as visit PERMUTED_CELLS cells, within these limits.
 #: Large tables have more links, and so more null statistics from each permutation.
 LEAST_PERMUTATIONS = 199
-MOST_PERMUTATIONS = 999
+MOST_PERMUTATIONS = 499
 PERMUTED_CELLS = 100_000_000
 #: The fewest pairs whose null statistics are pooled.
 LEAST_POOLED = 200

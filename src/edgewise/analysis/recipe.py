@@ -87,7 +87,7 @@ def analyze(
     factors : int or "auto"
         The number of hidden factors to remove.
     n_shuffles : int, optional
-        The permutations of the group labels. By default 999, and down to 199 for large tables.
+        The permutations of the group labels. By default 499, and down to 199 for large tables.
     rng : int or Generator
         Seeds the shuffles, and the draws of missing cells and library sizes.
     n_jobs : int
@@ -141,7 +141,7 @@ def analyze(
         links = find_links(study, candidates, start, pairing)
         differences = None
         if compared:
-            differences = find_differences(study, candidates, links, baseline, permutations)
+            differences = find_differences(study, candidates, links, pooled, baseline, permutations)
         edges = edge_table(study, candidates, Pairs.of(fit), links, differences, pairing, fdr)
 
     if prior is not None:

@@ -10,7 +10,7 @@ from edgewise.inference.distributions import chi_square_minus_log_p, p_values, w
 from edgewise.inference.effects import Effects, Interval
 from edgewise.inference.graph import Pairs, comparable_sets
 from edgewise.inference.homogeneity import Homogeneity, IndirectChange
-from edgewise.inference.links import LinkTests
+from edgewise.inference.links import LinkTests, pilot_tests
 from edgewise.inference.multiple_testing import normalized, step_up
 from edgewise.inference.pairwise import PairStatistics, batches, from_both_ends, largest_set
 from edgewise.inference.permutation import (
@@ -26,7 +26,7 @@ from edgewise.inference.screening import Candidates
 from edgewise.inference.study import Study
 from edgewise.runtime.typing import Bools, Floats, Ints
 from edgewise.solvers.blocks import Incidence
-from edgewise.thresholds import CONFIDENCE, LEAST_POOLED, LIKELY
+from edgewise.thresholds import CONFIDENCE, FIRM, LEAST_POOLED, LIKELY
 
 
 class Tests(NamedTuple):
@@ -77,23 +77,40 @@ def find_differences(
     study: Study,
     candidates: Candidates,
     links: LinkTests,
+    pooled_graph: Pairs,
     reference: int | None,
     permutations: Permutations,
 ) -> DifferenceTests | None:
-    """Test each candidate, each variable and the whole. None if no pair can be compared."""
+    """Test each candidate, each variable and the whole. None if no pair can be compared.
+
+    `pooled_graph` is that of a lasso on all the samples as one group.
+    """
     pairs = candidates.pairs
-    comparison = _Comparison.given(links.firm_graph, study, pairs)
+    measured = pairs.measured_in(study.moments.measured)
+    several = measured.sum(axis=1) > 1
+    groups = exchangeable_groups(measured[several & candidates.allowed])
+    shared = np.all(measured[:, groups], axis=1)
+
+    link_probabilities, graph = _label_free_links(
+        study, groups, candidates, shared, links, pooled_graph
+    )
+    comparison = _Comparison.given(graph, study, pairs)
     df = comparison.homogeneity.df
     compared = (df > 0) & candidates.allowed
     if not compared.any():
         return None
-    link_probabilities = links.pooled_probabilities * compared
+    link_probabilities *= compared
     linked = link_probabilities > LIKELY
-    pool = _pool(study, pairs, comparison, link_probabilities, compared)
+    pool = _pool(study, groups, pairs, comparison, link_probabilities, compared & shared)
     null = permutation_null(pool, permutations, study.n_threads)
 
-    # The groups cannot differ by more than they depart from zero, given all their neighbours.
-    statistics = np.minimum(comparison.homogeneity.cochran_q(), links.squares)
+    statistics = comparison.homogeneity.cochran_q()
+    # Where a neighbour had to be left out, the groups may differ through it. But they cannot differ
+    # by more than they depart from zero, each given all the neighbours that it has.
+    lacking = (
+        np.diff(comparable_sets(links.graph, study.moments.measured).starts) < links.graph.degrees
+    )
+    np.minimum(statistics, links.squares, out=statistics, where=lacking[pairs.ends].any(axis=1))
     nominal = chi_square_minus_log_p(statistics, df * compared)
     calibrated = np.where(linked, null.links.minus_log_p(nominal), null.others.minus_log_p(nominal))
     p = p_values(calibrated)
@@ -107,24 +124,48 @@ def find_differences(
     printed = Effects.of(study, pairs[promising], links.graph)
     contrasts = _contrasts(comparison.homogeneity, printed, promising, linked, reference, null)
     shown = contrasts.differences.low * contrasts.differences.high > 0
-    q = np.maximum(step_up(np.where(shown, expected, np.inf)), p)
+    q = np.maximum(step_up(np.where(shown, expected, np.inf), guarded=True), p)
 
     of_sums = null.variables.minus_log_p(variable_statistics(pairs[linked], nominal[linked]))
     variables = _variable_tests(pairs, p_values(of_sums), expected, weights * multiplicity)
     # The least q-value is Simes' p-value, which a few large changes make small.
     overall = np.clip(2 * min(null.overall_p_value, q.min()), 1 / (1 + permutations.count), 1)
-    several = pairs.measured_in(study.moments.measured).sum(axis=1) > 1
     tests = Tests(np.where(several, p, np.nan), np.where(several, q, np.nan))
     return DifferenceTests(tests, contrasts, variables, float(overall), nominal[linked], null.links)
 
 
+def _label_free_links(
+    study: Study,
+    groups: Ints,
+    candidates: Candidates,
+    shared: Bools,
+    links: LinkTests,
+    pooled_graph: Pairs,
+) -> tuple[Floats, Pairs]:
+    """The probability of each link and the conditioning graph, which permutations do not redo.
+
+    So for the `shared` pairs they come from the samples as one group. A link whose effects cancel
+    there joins the graph only if it passes Bonferroni's bound, as chance would seldom make it.
+    """
+    probabilities = links.pooled_probabilities.copy()
+    minus_log_p = -np.log(links.p_values)
+    probabilities[shared], minus_log_p[shared] = pilot_tests(
+        study.pooled_samples(groups), candidates.where(shared), pooled_graph, study.n_threads
+    )
+    certain = links.p_values * candidates.multiplicity.sum() < 1 - CONFIDENCE
+    firm = (probabilities > FIRM) | certain
+    return probabilities, candidates.pairs[firm].ranked(minus_log_p[firm])
+
+
 def _pool(
-    study: Study, pairs: Pairs, comparison: _Comparison, link_probabilities: Floats, compared: Bools
+    study: Study,
+    groups: Ints,
+    pairs: Pairs,
+    comparison: _Comparison,
+    link_probabilities: Floats,
+    shared: Bools,
 ) -> Pool:
-    """The likely links and a systematic sample of the other pairs, where samples can be dealt."""
-    measured = pairs.measured_in(study.moments.measured)
-    groups = exchangeable_groups(measured[compared])
-    shared = compared & measured[:, groups].all(axis=1)
+    """The likely links and a systematic sample of the other pairs, among those `shared`."""
     linked = link_probabilities > LIKELY
     links = np.flatnonzero(shared & linked)
     others = np.flatnonzero(shared & ~linked)

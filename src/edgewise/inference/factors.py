@@ -19,14 +19,13 @@ from edgewise.runtime.errors import EdgewiseError
 from edgewise.runtime.typing import Floats, Ints
 from edgewise.solvers.moments import Moments
 from edgewise.thresholds import (
+    FACTOR_DOUBT,
     FACTOR_GAP,
     FACTOR_PANEL,
-    FACTOR_PRICE,
     FACTOR_ROUNDS,
     HUB_CLOSENESS,
     HUB_RANK,
     MOST_FACTORS,
-    OWN_FACTOR_PRICE,
     SAMPLES_PER_FACTOR,
     VARIABLES_PER_FACTOR,
 )
@@ -125,12 +124,14 @@ def _detect(values: Floats, members: list[Ints], among: list[Ints]) -> Floats:
     strong = np.logical_and.accumulate(variances > FACTOR_GAP * np.maximum(noise_edge, elsewhere))
     apart = variances[:-1] > FACTOR_GAP * variances[1:]
     wide = _spread(loadings[:, :-1]) > FACTOR_PANEL
+    ends = {*np.flatnonzero(strong[:-1] & apart), *np.flatnonzero(strong[:-1] & wide)[-1:]}
 
     groups = [rows.searchsorted(own) for own in among]
-    price = FACTOR_PRICE if whole else OWN_FACTOR_PRICE
-    for last in np.flatnonzero(strong[:-1] & (apart | wide))[::-1]:
+    for last in sorted(ends, reverse=True):
         leading = loadings[:, : last + 1]
-        if not _has_a_hub(table, groups, leading) and _saving(table, leading) > price:
+        # What the other groups lack is no shared network, and needs no benefit of the doubt.
+        doubt = FACTOR_DOUBT / _spread(leading).max() if whole else 0
+        if not _has_a_hub(table, groups, leading) and _saving(table, leading) > doubt:
             return leading
     return loadings[:, :0]
 
@@ -167,7 +168,7 @@ def _saving(table: Floats, loadings: Floats) -> float:
     _, without = _fit(table[:, panel], loadings[panel, :0])
     saved = without.deviance - with_factors.deviance
     saved += price * (without.n_neighbors - with_factors.n_neighbors)
-    return saved / loadings[panel].size
+    return saved / loadings[panel].size - 2
 
 
 def _remove(table: Floats, loadings: Floats) -> Floats:

@@ -20,16 +20,15 @@ from edgewise.inference.pairwise import (
 from edgewise.inference.screening import Candidates
 from edgewise.inference.stepwise import stepwise_graph
 from edgewise.inference.study import Study
-from edgewise.runtime.typing import Floats
-from edgewise.thresholds import CONFIDENCE, HUB_DEGREE, LIKELY, NULL_MEAN_PRIOR, P_VALUE_RATIO
+from edgewise.runtime.typing import Bools, Floats
+from edgewise.solvers.regression import Samples
+from edgewise.thresholds import HUB_DEGREE, LIKELY, NULL_MEAN_PRIOR, P_VALUE_RATIO
 
 
 class LinkTests(NamedTuple):
     """Arrays follow the candidates. Forbidden pairs have q-values of 1."""
 
     graph: Pairs  #: the conditioning sets
-    #: The likely links, less those that a chance difference between the groups may have made so.
-    firm_graph: Pairs
     p_values: Floats
     q_values: Floats
     group_q_values: Floats  #: (pairs, K)
@@ -47,15 +46,14 @@ class _Scores(NamedTuple):
     indirect: Floats  #: the pooled indirect correlation, in standard errors
 
     @classmethod
-    def given(cls, graph: Pairs, study: Study, pairs: Pairs) -> "_Scores":
-        samples = study.samples
+    def given(cls, graph: Pairs, samples: Samples, pairs: Pairs, n_threads: int) -> "_Scores":
         most = np.full(len(samples.df), largest_set(samples.df.max()))
         sets = graph.incidence()
         shape = (len(pairs), len(samples.df))
         scores = cls(np.empty(shape), np.empty(shape), np.empty(len(pairs)))
         for span in batches(pairs, len(samples.df)):
             regressions = from_both_ends(pairs[span], sets, most)
-            statistics = PairStatistics.of(samples, regressions, study.n_threads)
+            statistics = PairStatistics.of(samples, regressions, n_threads)
             information = ratio(statistics.df, statistics.inflation)
             indirect = weighted_mean(statistics.indirect_correlation(), information)
             scores.deviates[span] = statistics.deviates()
@@ -111,7 +109,7 @@ class _Posterior:
         return self.mixture.link_probabilities(likelihood_ratios(alone, n_groups))
 
     def selection_bias(self) -> Floats:
-        """The winner's curse: the pooled estimate less its posterior mean, where that is nearer 0."""
+        """The winner's curse: the pooled estimate less its posterior mean, if that is smaller."""
         pooled = self.combined.pooled
         bias = pooled - self.mixture.posterior_means(self.combined)
         bias = bias.clip(np.minimum(pooled, 0), np.maximum(pooled, 0))
@@ -132,18 +130,33 @@ class _Posterior:
         return q
 
 
+def pilot_tests(
+    samples: Samples, candidates: Candidates, start: Pairs, n_threads: int
+) -> tuple[Floats, Floats]:
+    """Each candidate's probability of a link and its minus log p, from one round of tests."""
+    _, pilot = _pilot(samples, candidates, start, Pairing(None), n_threads)
+    return pilot.probabilities, pilot.minus_log_p
+
+
+def _pilot(
+    samples: Samples, candidates: Candidates, start: Pairs, pairing: Pairing, n_threads: int
+) -> tuple[Bools, _Posterior]:
+    """The candidates that stepwise regression holds, and the tests given those."""
+    pairs = candidates.pairs
+    graph = stepwise_graph(samples, pairs, start, n_threads)
+    in_graph = pairs.isin(graph)
+    scores = _Scores.given(graph, samples, pairs, n_threads)
+    return in_graph, _Posterior.of(scores, candidates, in_graph.astype(float), pairing)
+
+
 def find_links(study: Study, candidates: Candidates, start: Pairs, pairing: Pairing) -> LinkTests:
     """Test the candidates, and again with the likely links added to the conditioning sets."""
     pairs = candidates.pairs
-    graph = stepwise_graph(study, pairs, start)
-    in_graph = pairs.isin(graph)
-    scores = _Scores.given(graph, study, pairs)
-    pilot = _Posterior.of(scores, candidates, in_graph.astype(float), pairing)
-
+    in_graph, pilot = _pilot(study.samples, candidates, start, pairing, study.n_threads)
     in_graph |= pilot.probabilities > LIKELY
     graph = pairs[in_graph].ranked(pilot.minus_log_p[in_graph])
     unlinked = (1 - pilot.probabilities) * candidates.multiplicity
-    scores = _Scores.given(graph, study, pairs).centred(unlinked)
+    scores = _Scores.given(graph, study.samples, pairs, study.n_threads).centred(unlinked)
     final = _Posterior.of(scores, candidates, pilot.probabilities, pairing)
 
     p = p_values(final.minus_log_p)
@@ -156,16 +169,12 @@ def find_links(study: Study, candidates: Candidates, start: Pairs, pairing: Pair
         for k in range(n_groups):
             by_group[:, k] = np.maximum(q, final.group_q_values(k, candidates))
 
-    pooled_probabilities = final.pooled_probabilities()
-    firm = (pooled_probabilities > LIKELY) | (final.probabilities > CONFIDENCE)
-    firm_graph = pairs[firm].ranked(final.minus_log_p[firm])
     return LinkTests(
         graph=graph,
-        firm_graph=firm_graph,
         p_values=p,
         q_values=q,
         group_q_values=by_group,
         squares=final.combined.squares,
-        pooled_probabilities=pooled_probabilities,
+        pooled_probabilities=final.pooled_probabilities(),
         selection_bias=final.selection_bias(),
     )

@@ -7,13 +7,18 @@ from edgewise.runtime.typing import Floats
 from edgewise.thresholds import EVEN_WEIGHT, LOCAL_FDR_RATIO
 
 
-def step_up(expected: Floats) -> Floats:
+def step_up(expected: Floats, *, guarded: bool = False) -> Floats:
     """Benjamini and Hochberg's (1995) q-values.
 
     `expected` is the number of false calls that calling each test, and all before it, would bring.
+    If `guarded`, the rate of R calls is raised by a factor (R + 1) / R. Plain Benjamini-Hochberg
+    spends its whole level on noise, and has no room for error in a fitted tail.
     """
     order = np.argsort(expected)
-    rates = expected[order] / np.arange(1, len(order) + 1)
+    n_called = np.arange(1, len(order) + 1)
+    rates = expected[order] / n_called
+    if guarded:
+        rates *= (n_called + 1) / n_called
     q_values = np.empty(len(order))
     q_values[order] = np.minimum.accumulate(rates[::-1])[::-1]
     return np.minimum(q_values, 1)

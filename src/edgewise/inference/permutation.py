@@ -8,7 +8,7 @@ import numpy as np
 from edgewise.data.permutations import permute
 from edgewise.inference.distributions import chi_square_minus_log_p, ratio
 from edgewise.inference.graph import Pairs, entries_where, owners
-from edgewise.inference.homogeneity import Homogeneity
+from edgewise.inference.homogeneity import Homogeneity, IndirectChange
 from edgewise.inference.pairwise import PairStatistics, from_both_ends
 from edgewise.inference.regrouping import Regrouping
 from edgewise.inference.study import Study
@@ -125,11 +125,15 @@ class Pool:
         data = Regrouping.of(study, groups, needed, n_products)
         return cls(data, pairs, from_both_ends(pairs, sets, most[groups]), linked, inflation)
 
-    def minus_log_p(self, members: list[Ints], n_threads: int) -> Floats:
+    def test(self, members: list[Ints], n_threads: int) -> tuple[Floats, Floats]:
+        """Each pair's nominal minus log p with these groups, and the weight that it would get."""
         samples = self.data.samples(members, n_threads)
         statistics = PairStatistics.of(samples, self.regressions, n_threads)
         homogeneity = Homogeneity.of(statistics, self.inflation)
-        return chi_square_minus_log_p(homogeneity.cochran_q(), homogeneity.df)
+        df = homogeneity.df
+        indirect = IndirectChange.of(statistics, homogeneity)
+        changing, direction = indirect.weights(df, self.linked.astype(float))
+        return chi_square_minus_log_p(homogeneity.cochran_q(), df), changing * direction
 
 
 def variable_statistics(links: Pairs, minus_log_p: Floats) -> Floats:
@@ -161,20 +165,22 @@ def permutation_null(pool: Pool, permutations: Permutations, n_threads: int) -> 
     links = pool.pairs[pool.linked]
 
     def run(index: int, stream: np.random.Generator) -> list[Array]:
-        counts = np.zeros((3, len(_BINS)), np.int64)
+        counts = np.zeros((3, len(_BINS)))
         totals = np.empty(tasks[index].stop - tasks[index].start)
         for turn in range(len(totals)):
             members = permute(data.members, stream, strata)
-            minus_log_p = pool.minus_log_p(members, threads_each)
+            minus_log_p, weights = pool.test(members, threads_each)
             of_links = minus_log_p[pool.linked]
-            counts[0] += _histogram(of_links)
-            counts[1] += _histogram(minus_log_p[~pool.linked])
-            counts[2] += _histogram(variable_statistics(links, of_links)[links.degrees > 0])
+            # In data that are not normal, large statistics tend to get large weights. Counting each
+            # by its weight allows for that.
+            counts[0] += histogram(of_links, weights[pool.linked])
+            counts[1] += histogram(minus_log_p[~pool.linked], weights[~pool.linked])
+            counts[2] += histogram(variable_statistics(links, of_links)[links.degrees > 0])
             totals[turn] = of_links.sum()
         return [counts, totals]
 
-    observed = pool.minus_log_p(data.members, n_threads)[pool.linked].sum()
-    counts = np.zeros((3, len(_BINS)), np.int64)
+    observed = pool.test(data.members, n_threads)[0][pool.linked].sum()
+    counts = np.zeros((3, len(_BINS)))
     exceedances = 0
     for task_counts, totals in resample(
         run,
@@ -192,6 +198,9 @@ def permutation_null(pool: Pool, permutations: Permutations, n_threads: int) -> 
     return PermutationNull(of_links, of_others, of_variables, overall_p_value)
 
 
-def _histogram(statistics: Floats) -> Ints:
+def histogram(statistics: Floats, weights: Floats | None = None) -> Array:
+    """The counts in each bin, with any weights scaled to a mean of 1."""
     bins = (statistics / _BIN_WIDTH).clip(0, len(_BINS) - 1).astype(np.int64)
-    return np.bincount(bins, minlength=len(_BINS))
+    if weights is not None:
+        weights = ratio(weights * len(weights), np.array(weights.sum()))
+    return np.bincount(bins, weights, len(_BINS))

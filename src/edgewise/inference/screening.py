@@ -28,6 +28,11 @@ class Candidates(NamedTuple):
     multiplicity: Floats
     n_allowed: int  #: all the pairs that some group measures and no prior forbids
 
+    def where(self, keep: Bools) -> "Candidates":
+        return self._replace(
+            pairs=self.pairs[keep], allowed=self.allowed[keep], multiplicity=self.multiplicity[keep]
+        )
+
 
 def find_candidates(study: Study, graph: Pairs, wanted: Pairs, prior: Weights) -> Candidates:
     """The pairs of `graph` and `wanted`, the best of the others, and a sample of the rest.
@@ -144,7 +149,7 @@ def _best_partners(
 def _standardized_residuals(study: Study, graph: Pairs) -> Singles:
     """Like the rows of the moments: what its neighbours leave of each variable, at unit length."""
     moments = study.moments
-    samples = study.plain_samples
+    samples = study.samples.plain()
     most = largest_set(samples.df.max())
     sets = graph.incidence()
     regressions = nodewise(sets, sets, np.arange(len(sets.end)), np.full(moments.n_groups, most))

@@ -10,21 +10,20 @@ import numpy as np
 from edgewise.inference.distributions import normal_deviates
 from edgewise.inference.graph import Pairs, entries_where, owners
 from edgewise.inference.pairwise import Combined, largest_set, nodewise
-from edgewise.inference.study import Study
 from edgewise.runtime.typing import Bools, Floats, Ints
 from edgewise.solvers.blocks import Incidence
-from edgewise.solvers.regression import partial_correlations
+from edgewise.solvers.regression import Samples, partial_correlations
 from edgewise.thresholds import ADMISSION_LEVEL, ENTRY_LEVEL, INDIRECT_FRACTION, STAY_LEVEL
 
 
-def stepwise_graph(study: Study, candidates: Pairs, start: Pairs) -> Pairs:
+def stepwise_graph(samples: Samples, candidates: Pairs, start: Pairs, n_threads: int) -> Pairs:
     """The candidates that either end's regression holds, by importance.
 
     Each regression takes in the best candidate while that is significant; then those of its
-    neighbours in `start` that still say something; and then drops the worst while that says nothing.
+    neighbours in `start` that still say something; and drops the worst while that says nothing.
     """
-    selection = _Selection(study, candidates, start)
-    selection.add(-np.log(ENTRY_LEVEL / study.n_variables))
+    selection = _Selection(samples.plain(), candidates, start, n_threads)
+    selection.add(-np.log(ENTRY_LEVEL / candidates.n_variables))
     selection.admit(-np.log(ADMISSION_LEVEL))
     selection.drop(-np.log(STAY_LEVEL))
     return selection.graph()
@@ -33,9 +32,9 @@ def stepwise_graph(study: Study, candidates: Pairs, start: Pairs) -> Pairs:
 class _Selection:
     """All the regressions at once. Arrays follow the entries of the candidates' incidence."""
 
-    def __init__(self, study: Study, candidates: Pairs, start: Pairs) -> None:
-        self._samples = study.plain_samples
-        self._n_threads = study.n_threads
+    def __init__(self, samples: Samples, candidates: Pairs, start: Pairs, n_threads: int) -> None:
+        self._samples = samples
+        self._n_threads = n_threads
         self._most = int(largest_set(self._samples.df.max()))
         start = start[start.isin(candidates)]
         self._pairs = start.followed_by(candidates)

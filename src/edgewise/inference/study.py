@@ -61,10 +61,13 @@ class Study:
             robust=self.robust,
         )
 
-    @property
-    def plain_samples(self) -> Samples:
-        """`samples` taken as complete and normal, which is quicker and serves to choose a graph."""
-        return self.samples._replace(robust=False, observed=_ALL_OBSERVED)
+    def pooled_samples(self, groups: Ints) -> Samples:
+        """All the samples as one group, and only the variables that all of `groups` measure."""
+        moments = self.moments.pooled()
+        gram = moments.correlations() if self.n_variables < _SMALL else moments.gram
+        shared = np.all(self.moments.measured[groups], axis=0, keepdims=True)
+        df = self.samples.df[groups].sum(keepdims=True)
+        return Samples(moments.rows, moments.bounds, gram, _ALL_OBSERVED, shared, df + 1, df, False)
 
     def pair_sizes(self, first: Ints, second: Ints) -> Ints:
         """(pairs, K): the samples that hold both variables."""

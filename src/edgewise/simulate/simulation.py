@@ -76,7 +76,7 @@ class Simulation:
 
         Its loadings are uniform on 0.5 to 1.5, times `strength`.
         """
-        check_number("strength", strength, 0)
+        check_number("strength", strength, 0, closed=True)
         rng = generator(rng)
         scores = rng.standard_normal(len(self.X))
         loadings = strength * rng.uniform(0.5, 1.5, self.X.shape[1])

@@ -31,6 +31,10 @@ class Samples(NamedTuple):
     df: Ints  #: (K,) samples, less the mean and the covariates that were removed
     robust: bool  #: whether to estimate the inflation of variances
 
+    def plain(self) -> "Samples":
+        """Taken as complete and normal, which is quicker and serves to choose a graph."""
+        return self._replace(robust=False, observed=np.zeros((0, 0), bool))
+
 
 class Regressions(NamedTuple):
     """A list of regressions. `conditioning` and `partners` are indexed by its positions."""
