@@ -22,7 +22,7 @@ analyze = partial(ew.analyze, fdr=FDR, n_jobs=1)
 
 def run(quick: bool) -> None:
     seeds = range(4) if quick else range(FIRST_SEED, FIRST_SEED + 20)
-    for section in networks, trees, differences, equal_groups, real, agreement:
+    for section in real, agreement, trees, differences, equal_groups, networks:
         section(seeds)
         print()
 
@@ -72,7 +72,7 @@ def differences(seeds: range) -> None:
 
 
 def equal_groups(seeds: range) -> None:
-    runs = range(seeds.start, seeds.start + 5 * len(seeds))
+    runs = range(seeds.start, seeds.start + 3 * len(seeds))
     header(f"Equal groups, {len(runs)} runs", "Any difference", "Overall p at most 0.1")
     for name, make in EQUAL_GROUPS.items():
         row(name, *(f"{figure:.0%}" for figure in _mean(partial(_alarms, make), runs)))
@@ -103,7 +103,7 @@ def real(seeds: range) -> None:
         "one cell line, 150 genes": _most_variable(cells, 150),
     }
     header("Real data", "Measure", "Value")
-    splits = range(seeds.start, seeds.start + 10 * len(seeds))
+    splits = range(seeds.start, seeds.start + 6 * len(seeds))
     for name, table in populations.items():
         share = _mean(partial(_random_split, table), splits)["any"]
         row(name, f"any difference in {len(splits)} random splits", f"{share:.1%}")

@@ -35,5 +35,5 @@ def _measure(p: int, n: int, n_groups: int) -> tuple:
     (forecast,) = (record for record in heard.buffer if hasattr(record, "gigabytes"))
     return (
         duration(seconds), duration(forecast.created - start + forecast.seconds),
-        f"{peak_gigabytes():.2f} GB", f"{forecast.gigabytes:.2f} GB", forecast.parts,
+        f"{peak_gigabytes():.2f} GB", f"{forecast.gigabytes:.2f} GB",
     )  # fmt: skip

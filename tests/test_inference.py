@@ -132,7 +132,7 @@ def test_the_mixture_recovers_the_odds_that_made_the_data():
     ratios = likelihood_ratios(combined, combined.n_groups)
     # Half the pairs of a low covariate stand for all of them.
     multiplicity = np.where(covariate < 0, 2.0 * (np.arange(len(odds)) % 2), 1)
-    mixture = Mixture.fit(ratios, covariate[None], multiplicity)
+    mixture = Mixture.fit(ratios, covariate[None], multiplicity, 1e-10)
     slope, intercept = np.polyfit(covariate, np.log(mixture.odds[0]), 1)
     assert (slope, intercept) == pytest.approx((1.5, -4), abs=0.2)
     assert np.median(mixture.kind_fractions()[0]) > 0.95
@@ -173,7 +173,7 @@ def test_a_regrouping_is_ranked_and_residualised_as_if_observed(seed, decimals, 
     design = rng.normal(size=(40, 1))
     study = study_of(table, np.arange(40) < 13, design, ranked=ranked)
     members = permute(study.data.members, rng)
-    found = Regrouping.of(study, np.arange(2), np.ones(5, bool), 0).samples(members, 1)
+    found = Regrouping.of(study, study.data.members, np.ones(5, bool), 0).samples(members, 1)
     for start, rows in zip(found.bounds, members, strict=False):
         cells = table[rows]
         if ranked:

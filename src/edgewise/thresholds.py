@@ -131,6 +131,8 @@ MOST_TRANSLATION = 2.0
 LEAST_PERMUTATIONS = 199
 MOST_PERMUTATIONS = 499
 PERMUTED_CELLS = 100_000_000
+#: The most independent samples of a group that are permuted. The null no longer changes with more.
+MOST_PERMUTED = 5000
 #: The fewest pairs whose null statistics are pooled.
 LEAST_POOLED = 200
 #: The tail beyond the largest so many null statistics is fitted (Knijnenburg et al. 2009).

@@ -8,20 +8,21 @@ from edgewise.data.dataset import Dataset
 from edgewise.data.limits import require_memory
 from edgewise.inference.permutation import permutations_at_once
 from edgewise.inference.study import Study
+from edgewise.thresholds import MOST_PERMUTED
 
 # Python with its libraries and kernels loaded.
 _BASE_BYTES = 3.5e8
 # Measured by the suite `growth`: the fits and the tests of links, in runs of the first lasso; and
 # one permutation, in runs of the preparation.
-_LASSOS = 8
-_PREPARATIONS = 0.05
+_LASSOS = 14
+_PREPARATIONS = 0.02
 
 
 def working_bytes(data: Dataset, n_threads: int) -> float:
     """The peak beside the table itself. Complete, tall data are held as small Gram matrices."""
     n, p = data.values.shape
     tall = data.n_samples.mean() > max(p, 300) and np.isfinite(data.values[:1000]).all()
-    first, each_more = (34, 24) if tall else (80, 50)  # Measured, in bytes a value.
+    first, each_more = (32, 4) if tall else (70, 10)  # Measured, in bytes a value.
     return n * p * (first + each_more * (permutations_at_once(n * p, n_threads) - 1))
 
 
@@ -37,7 +38,8 @@ def require_room(data: Dataset, n_threads: int) -> None:
 def announce(study: Study, n_permutations: int, preparing: float, lasso: float) -> None:
     """Log a forecast, from the seconds that preparing the data and the first lasso took."""
     data = study.data
-    seconds = _LASSOS * lasso + _PREPARATIONS * n_permutations * preparing
+    permuted = np.minimum(data.n_samples, MOST_PERMUTED).sum() / data.n_samples.sum()
+    seconds = _LASSOS * lasso + _PREPARATIONS * n_permutations * preparing * permuted
     gigabytes = (_BASE_BYTES + data.values.nbytes + working_bytes(data, study.n_threads)) / 1e9
     span = f"{seconds:.0f} s" if seconds < 100 else f"{seconds / 60:.0f} min"
     logging.getLogger("edgewise").log(
@@ -46,6 +48,5 @@ def announce(study: Study, n_permutations: int, preparing: float, lasso: float) 
         extra={
             "seconds": seconds,
             "gigabytes": gigabytes,
-            "parts": (preparing, lasso, n_permutations),
         },
     )

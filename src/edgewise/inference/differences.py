@@ -101,7 +101,8 @@ def find_differences(
         return None
     link_probabilities *= compared
     linked = link_probabilities > LIKELY
-    pool = _pool(study, groups, pairs, comparison, link_probabilities, compared & shared)
+    members = permutations.dealt([study.data.members[k] for k in groups])
+    pool = _pool(study, members, pairs, comparison, link_probabilities, compared & shared)
     null = permutation_null(pool, permutations, study.n_threads)
 
     statistics = comparison.homogeneity.cochran_q()
@@ -159,7 +160,7 @@ def _label_free_links(
 
 def _pool(
     study: Study,
-    groups: Ints,
+    members: list[Ints],
     pairs: Pairs,
     comparison: _Comparison,
     link_probabilities: Floats,
@@ -173,7 +174,7 @@ def _pool(
     step = max(len(others) // max(len(links) // 4, LEAST_POOLED), 1)
     chosen = np.concatenate([links, others[::step]])
     sets, most, inflation, _, _ = comparison
-    return Pool.of(study, groups, pairs[chosen], sets, most, linked[chosen], inflation[chosen])
+    return Pool.of(study, members, pairs[chosen], sets, most, linked[chosen], inflation[chosen])
 
 
 def _contrasts(

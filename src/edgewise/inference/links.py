@@ -24,6 +24,10 @@ from edgewise.runtime.typing import Bools, Floats
 from edgewise.solvers.regression import Samples
 from edgewise.thresholds import HUB_DEGREE, LIKELY, NULL_MEAN_PRIOR, P_VALUE_RATIO
 
+# Of the likelihood of the mixture, relative to its size.
+_TOL = 1e-9
+_PILOT_TOL = 1e-6
+
 
 class LinkTests(NamedTuple):
     """Arrays follow the candidates. Forbidden pairs have q-values of 1."""
@@ -85,7 +89,7 @@ class _Posterior:
 
     @classmethod
     def of(
-        cls, scores: _Scores, candidates: Candidates, linked: Floats, pairing: Pairing
+        cls, scores: _Scores, candidates: Candidates, linked: Floats, pairing: Pairing, tol: float
     ) -> "_Posterior":
         """`linked` is each candidate's probability of a link so far, which tells the hubs."""
         pairs = candidates.pairs
@@ -98,7 +102,7 @@ class _Posterior:
         combined = pairing.combine(pairs, scores.deviates, scores.information)
         tested = combined.n_groups > 0
         ratios = likelihood_ratios(combined, combined.n_groups)
-        mixture = Mixture.fit(ratios, np.array(covariates), candidates.multiplicity * tested)
+        mixture = Mixture.fit(ratios, np.array(covariates), candidates.multiplicity * tested, tol)
         probabilities = mixture.link_probabilities(ratios) * tested
         minus_log_p = combined.minus_log_p(mixture.kind_fractions()) * tested
         return cls(scores, combined, mixture, probabilities, minus_log_p)
@@ -146,7 +150,7 @@ def _pilot(
     graph = stepwise_graph(samples, pairs, start, n_threads)
     in_graph = pairs.isin(graph)
     scores = _Scores.given(graph, samples, pairs, n_threads)
-    return in_graph, _Posterior.of(scores, candidates, in_graph.astype(float), pairing)
+    return in_graph, _Posterior.of(scores, candidates, in_graph.astype(float), pairing, _PILOT_TOL)
 
 
 def find_links(study: Study, candidates: Candidates, start: Pairs, pairing: Pairing) -> LinkTests:
@@ -157,7 +161,7 @@ def find_links(study: Study, candidates: Candidates, start: Pairs, pairing: Pair
     graph = pairs[in_graph].ranked(pilot.minus_log_p[in_graph])
     unlinked = (1 - pilot.probabilities) * candidates.multiplicity
     scores = _Scores.given(graph, study.samples, pairs, study.n_threads).centred(unlinked)
-    final = _Posterior.of(scores, candidates, pilot.probabilities, pairing)
+    final = _Posterior.of(scores, candidates, pilot.probabilities, pairing, _TOL)
 
     p = p_values(final.minus_log_p)
     q = np.ones(len(pairs))

@@ -60,7 +60,7 @@ class Mixture:
     proportions: Floats  #: (kinds, sizes)
 
     @classmethod
-    def fit(cls, ratios: Floats, covariates: Floats, multiplicity: Floats) -> "Mixture":
+    def fit(cls, ratios: Floats, covariates: Floats, multiplicity: Floats, tol: float) -> "Mixture":
         """Maximise the marginal likelihood, given `likelihood_ratios` and (covariates, pairs).
 
         The penalty is worth a few observations: a standard normal prior on each slope, one link and
@@ -101,7 +101,7 @@ class Mixture:
 
         start = np.zeros((n_kinds, len(design) + n_sizes))
         start[:, 0] = -np.log(2 * total) / 2  # About as many links as variables.
-        options = {"maxcor": start.size, "ftol": 1e-10}
+        options = {"maxcor": start.size, "ftol": tol}
         found = optimize.minimize(loss, start.ravel(), jac=True, method="L-BFGS-B", options=options)
         return unpack(found.x)[1]
 

@@ -21,6 +21,7 @@ from edgewise.thresholds import (
     LEAST_PERMUTATIONS,
     LEAST_POOLED,
     MOST_PERMUTATIONS,
+    MOST_PERMUTED,
     PERMUTED_CELLS,
     TAIL_COUNT,
 )
@@ -42,6 +43,12 @@ class Permutations:
     count: int
     strata: Ints | None  #: each sample's subject or cluster
     rng: Seed
+
+    def dealt(self, members: list[Ints]) -> list[Ints]:
+        """The samples of each group that are permuted: a systematic few, if there are very many."""
+        if self.strata is not None:  # The null depends on the sizes of the strata.
+            return members
+        return [rows[:: -(-len(rows) // MOST_PERMUTED)] for rows in members]
 
 
 def default_count(n_cells: int) -> int:
@@ -106,14 +113,14 @@ class Pool:
     def of(
         cls,
         study: Study,
-        groups: Ints,
+        members: list[Ints],
         pairs: Pairs,
         sets: Incidence,
         most: Ints,
         linked: Bools,
         inflation: Floats,
     ) -> "Pool":
-        """`groups` must all measure the variables of `pairs`, and those of their `sets`."""
+        """The groups of `members` must all measure the variables of `pairs` and of their `sets`."""
         needed = pairs.degrees > 0
         sets = entries_where(sets, needed[owners(sets)])
         needed[sets.neighbor] = True
@@ -122,8 +129,10 @@ class Pool:
         pairs = Pairs(n_needed, places[pairs.first], places[pairs.second])
         sets = Incidence.of(places[owners(sets)], places[sets.neighbor], n_needed, directed=True)
         n_products = int(np.square(np.diff(sets.starts).clip(max=most.max()) + 1).sum())
-        data = Regrouping.of(study, groups, needed, n_products)
-        return cls(data, pairs, from_both_ends(pairs, sets, most[groups]), linked, inflation)
+        data = Regrouping.of(study, members, needed, n_products)
+        return cls(
+            data, pairs, from_both_ends(pairs, sets, most[: len(members)]), linked, inflation
+        )
 
     def test(self, members: list[Ints], n_threads: int) -> tuple[Floats, Floats]:
         """Each pair's nominal minus log p with these groups, and the weight that it would get."""

@@ -30,8 +30,9 @@ class Regrouping:
     dense: bool  #: whether tests need so many products that Gram matrices are cheaper
 
     @classmethod
-    def of(cls, study: Study, groups: Ints, variables: Bools, n_products: int) -> "Regrouping":
-        members = [study.data.members[k] for k in groups]
+    def of(
+        cls, study: Study, members: list[Ints], variables: Bools, n_products: int
+    ) -> "Regrouping":
         rows = np.sort(np.concatenate(members))
         cells = np.ix_(rows, variables)
         values = study.data.values[cells]

@@ -96,8 +96,8 @@ def _scanned(study: Study, graph: Pairs, prior: Weights) -> Pairs:
     weights = np.sqrt(moments.n_samples / moments.n_samples.sum())
     by_sample = weights.repeat(np.diff(moments.bounds)).astype(np.float32)
     variables = moments.rows.astype(np.float32)
+    residuals = _standardized_residuals(study, graph, variables)
     variables *= by_sample
-    residuals = _standardized_residuals(study, graph)
     residuals *= by_sample
 
     def correlations(down: slice, across: slice, tile: Singles) -> None:
@@ -146,8 +146,8 @@ def _best_partners(
     return Pairs(p, found.first, found.second)
 
 
-def _standardized_residuals(study: Study, graph: Pairs) -> Singles:
-    """Like the rows of the moments: what its neighbours leave of each variable, at unit length."""
+def _standardized_residuals(study: Study, graph: Pairs, variables: Singles) -> Singles:
+    """What its neighbours leave of each row of `variables`, at unit length."""
     moments = study.moments
     samples = study.samples.plain()
     most = largest_set(samples.df.max())
@@ -157,12 +157,14 @@ def _standardized_residuals(study: Study, graph: Pairs) -> Singles:
     slopes = found.partial * np.sqrt(ratio(found.response_variance, found.partner_variance))
     slopes[np.arange(len(slopes)) - sets.starts[owners(sets)] >= most] = 0
 
-    residuals = np.empty(moments.rows.shape, np.float32)
+    residuals = np.empty_like(variables)
     shape = (study.n_variables, study.n_variables)
     for k, columns in enumerate(moments.columns):
-        matrix = sparse.csr_array((slopes[:, k], sets.neighbor, sets.starts), shape)
-        left = matrix @ moments.rows[:, columns]
-        left -= moments.rows[:, columns]
+        matrix = sparse.csr_array(
+            (slopes[:, k].astype(np.float32), sets.neighbor, sets.starts), shape
+        )
+        left = matrix @ variables[:, columns]
+        left -= variables[:, columns]
         lengths = np.sqrt(np.einsum("js,js->j", left, left))
         left *= ratio(np.array(-1.0), lengths)[:, None]
         residuals[:, columns] = left
