@@ -59,6 +59,8 @@ nav:
       - Coming from R: from-r.md
   - Methods:
       - analyze: analyze.md
+      - The method of analyze: method.md
+      - Measured accuracy: accuracy.md
       - Estimators: estimators.md
       - Precision matrices: precision.md
       - Simulation: simulation.md

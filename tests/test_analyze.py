@@ -358,6 +358,18 @@ def test_forbidden_pairs_cost_no_power():
     assert barred.run["tally"]["pairs"] == 40 * 39 / 2 - 1
 
 
+def test_a_prior_that_forbids_everything_is_named():
+    prior = ew.Prior(pair_weights=np.full((20, 20), np.inf))
+    result = ew.analyze(tree(0, 60), np.arange(60) % 2, prior=prior)
+    assert result.edges.empty
+    assert "forbids every pair" in result.summary
+
+
+def test_more_factors_than_a_group_can_afford_are_refused():
+    with pytest.raises(ew.EdgewiseError, match="take 5 of the 8 samples"):
+        ew.analyze(tree(0, 60, 50), np.arange(60) < 8, factors=5)
+
+
 def test_labels_may_be_one_list_for_several_tables():
     subjects = [f"u{index}" for index in range(30)] * 2
     result = ew.analyze({"before": tree(0, 30), "after": tree(1, 30)}, pairs=subjects)

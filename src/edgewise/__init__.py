@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from edgewise.network import Measures, Network, Overlap, compare, measure, overlap_p_value
     from edgewise.report import plot, write_report
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Concatenation",

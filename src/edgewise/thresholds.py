@@ -47,8 +47,9 @@ VARIABLES_PER_FACTOR = 8
 #: A factor's variance is this many times the largest of noise (the Marchenko-Pastur edge), and that
 #: of the next component. Without a gap its direction is not identified (Davis and Kahan 1970).
 FACTOR_GAP = 2.0
-#: The variables on which a factor competes with the network. Removing a component that spreads over
-#: more moves a partial correlation by under 1 / 500, so it needs neither a gap nor refinement.
+#: The variables on which a factor competes with the network, and the most among which its scores
+#: are refined. Removing a component that spreads over more moves a partial correlation by about
+#: 1 / 500, so it needs no gap.
 FACTOR_PANEL = 500
 #: A factor must save this much AIC for each loading, over the number of variables that it moves:
 #: the fewer they are, the more a wrong removal harms. Benchmark: among 25 to 40 variables, dense
@@ -113,14 +114,15 @@ NULL_MEAN_PRIOR = 100
 FIRM = 0.95
 #: The level of intervals.
 CONFIDENCE = 0.95
-#: The fraction of the weight of a weighted test that is spread evenly over all pairs. A wrong guess
+#: The fraction of the weight of a weighted test that is spread evenly over all pairs. A wrong weight
 #: then costs at most a factor of 5 in the p-value (Roeder and Wasserman 2009).
 EVEN_WEIGHT = 0.2
 #: The prior of the weights: the fraction of links that change, and by how many standard errors.
 #: They affect power only. Benchmark: flat from 0.01 to 0.2, and from 2 to 4.
 CHANGE_FRACTION = 0.03
 CHANGE_SIZE = 3.0
-#: The least part of a pair's weight that goes to the direction which is not expected.
+#: The least part of a pair's weight that goes to the direction which is not expected. A change
+#: in that direction costs a further factor of 10 at most.
 LEAST_DIRECTION_WEIGHT = 0.05
 #: A reported difference is at most this multiple of the one between the printed partial
 #: correlations: limited translation (Efron and Morris 1971).

@@ -35,7 +35,8 @@ def tally(
         return totals
     n_differences = int((edges["q_difference"] <= fdr).sum())
     statistics = np.sort(differences.link_statistics)[::-1]
-    level = fdr * min(max(n_differences, 1) / max(len(statistics), 1), 1)
+    n_called = max(n_differences, 1)
+    level = fdr * min(n_called / (len(statistics) or n_pairs), 1) * n_called / (n_called + 1)
     ranks = np.unique(np.geomspace(1, max(len(statistics), 1), _CURVE_POINTS).round().astype(int))
     ranks = ranks[: len(statistics)]
     expected = len(statistics) * p_values(differences.link_null.minus_log_p(statistics[ranks - 1]))
@@ -54,6 +55,8 @@ def tally(
 def in_words(
     totals: dict[str, Any], nodes: pd.DataFrame, n_groups: int, fdr: float, n_shuffles: int
 ) -> list[str]:
+    if not totals["pairs"]:
+        return ["The prior forbids every pair that was measured, so nothing was tested."]
     rate = f"at a false discovery rate of {fdr * 100:g}%"
     reach = f"a partial correlation of about {totals['detectable_link']:.2f}"
     if totals["links"]:

@@ -54,7 +54,7 @@ def edge_table(
         one_side = np.all((low > 0) | absent, axis=1) | np.all((high < 0) | absent, axis=1)
         verdicts = {
             "differs": changes["q_difference"] <= fdr,
-            "not measured": np.count_nonzero(sizes, axis=1) < 2,
+            "not measured": np.count_nonzero(~absent, axis=1) < 2,
             "shared": linked & one_side,
         }
         status = np.select(list(verdicts.values()), list(verdicts), "undecided")

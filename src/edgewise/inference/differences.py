@@ -30,7 +30,7 @@ from edgewise.thresholds import CONFIDENCE, FIRM, LEAST_POOLED, LIKELY
 
 
 class Tests(NamedTuple):
-    """NaN where nothing could be compared."""
+    """NaN where fewer than two groups measure; 1 where they do, but no test could be made."""
 
     p_values: Floats
     q_values: Floats

@@ -25,6 +25,7 @@ from edgewise.thresholds import (
     FACTOR_ROUNDS,
     HUB_CLOSENESS,
     HUB_RANK,
+    LEAST_TESTED,
     MOST_FACTORS,
     SAMPLES_PER_FACTOR,
     VARIABLES_PER_FACTOR,
@@ -68,13 +69,9 @@ def remove_factors(data: Dataset, count: int | None) -> Removal:
     before = np.einsum("sj,sj->", values, values)
     if count is None:
         shared = _detect(values, data.members, data.members)
-    elif count <= p / VARIABLES_PER_FACTOR:
-        shared = _principal_components(values, count)[1]
     else:
-        raise EdgewiseError(
-            f"Removing {count} factors from {p} variables would make links among them. Remove at "
-            f"most {p // VARIABLES_PER_FACTOR}, or name the cause as a covariate."
-        )
+        _check_count(count, p, int(data.n_samples.min()))
+        shared = _principal_components(values, count)[1]
     if shared.size:
         for rows in data.members:
             values[rows] = _remove(values[rows], shared)
@@ -88,6 +85,19 @@ def remove_factors(data: Dataset, count: int | None) -> Removal:
                 values[rows] = _remove(values[rows], loadings)
     fraction = 1 - ratio(np.einsum("sj,sj->", values, values), before).item()
     return Removal(values, shared.shape[1], n_own, fraction)
+
+
+def _check_count(count: int, p: int, n_least: int) -> None:
+    if count > p / VARIABLES_PER_FACTOR:
+        raise EdgewiseError(
+            f"Removing {count} factors from {p} variables would make links among them. Remove at "
+            f"most {p // VARIABLES_PER_FACTOR}, or name the cause as a covariate."
+        )
+    if n_least - count < LEAST_TESTED:
+        raise EdgewiseError(
+            f"The factors take {count} of the {n_least} samples of the smallest group, and a test "
+            f"needs {LEAST_TESTED} more. Remove fewer."
+        )
 
 
 def _count_measured(table: Floats) -> int:
@@ -217,10 +227,11 @@ def _fit_network(table: Floats, factors: _Factors) -> _Network:
     extended = np.hstack([table, table @ weights])
     gram = extended.T @ extended / n
     precision = np.zeros((p, p))
+    most = largest_set(n - 1 - weights.shape[1])
     deviance = 0.0
     n_neighbors = 0
     for j in np.flatnonzero(table.any(axis=0)):
-        neighbors = sets.neighbor[sets.starts[j] : sets.starts[j + 1]][: largest_set(n - 1)]
+        neighbors = sets.neighbor[sets.starts[j] : sets.starts[j + 1]][:most]
         columns = np.concatenate([neighbors, np.arange(p, len(gram)), [j]])
         without_own = np.eye(len(columns))
         without_own[len(neighbors) : -1, -1] = -weights[j]
