@@ -114,8 +114,8 @@ NULL_MEAN_PRIOR = 100
 FIRM = 0.95
 #: The level of intervals.
 CONFIDENCE = 0.95
-#: The fraction of the weight of a weighted test that is spread evenly over all pairs. A wrong weight
-#: then costs at most a factor of 5 in the p-value (Roeder and Wasserman 2009).
+#: The fraction of the weight of a weighted test that is spread evenly over all pairs. A wrong
+#: weight then costs at most a factor of 5 in the p-value (Roeder and Wasserman 2009).
 EVEN_WEIGHT = 0.2
 #: The prior of the weights: the fraction of links that change, and by how many standard errors.
 #: They affect power only. Benchmark: flat from 0.01 to 0.2, and from 2 to 4.

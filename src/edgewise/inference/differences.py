@@ -126,6 +126,9 @@ def find_differences(
     contrasts = _contrasts(comparison.homogeneity, printed, promising, linked, reference, null)
     shown = contrasts.differences.low * contrasts.differences.high > 0
     q = np.maximum(step_up(np.where(shown, expected, np.inf), guarded=True), p)
+    # A pair can differ only if it is linked. The null of the unlikely pairs comes from a sample,
+    # which can miss the few with very heavy tails, so they must pass the test of a link too.
+    q[~linked] = np.maximum(q, links.q_values)[~linked]
 
     of_sums = null.variables.minus_log_p(variable_statistics(pairs[linked], nominal[linked]))
     variables = _variable_tests(pairs, p_values(of_sums), expected, weights * multiplicity)
