@@ -22,6 +22,7 @@ from edgewise.inference.pairwise import Combined, PairStatistics, from_both_ends
 from edgewise.inference.permutation import NullDistribution, histogram
 from edgewise.inference.regrouping import Regrouping
 from edgewise.inference.study import Study
+from edgewise.thresholds import EFFECT_SPREAD
 
 
 def study_of(table, labels=None, design=None, **options):
@@ -127,7 +128,8 @@ def test_the_mixture_recovers_the_odds_that_made_the_data():
     covariate = rng.normal(size=60_000)
     odds = np.exp(-4 + 1.5 * covariate)
     linked = rng.random(len(odds)) < odds / (1 + odds)
-    deviates = rng.normal(size=(len(odds), 2)) + 3 * linked[:, None]
+    effects = rng.normal(4, 4 * EFFECT_SPREAD, len(odds)) * linked  # One of the grid's components.
+    deviates = rng.normal(size=(len(odds), 2)) + effects[:, None] / np.sqrt(2)
     combined = Combined.of_independent(deviates, np.ones_like(deviates))
     ratios = likelihood_ratios(combined, combined.n_groups)
     # Half the pairs of a low covariate stand for all of them.

@@ -108,9 +108,8 @@ def find_differences(
     statistics = comparison.homogeneity.cochran_q()
     # Where a neighbour had to be left out, the groups may differ through it. But they cannot differ
     # by more than they depart from zero, each given all the neighbours that it has.
-    lacking = (
-        np.diff(comparable_sets(links.graph, study.moments.measured).starts) < links.graph.degrees
-    )
+    n_kept = np.diff(comparable_sets(links.graph, study.moments.measured).starts)
+    lacking = n_kept < links.graph.degrees
     np.minimum(statistics, links.squares, out=statistics, where=lacking[pairs.ends].any(axis=1))
     nominal = chi_square_minus_log_p(statistics, df * compared)
     calibrated = np.where(linked, null.links.minus_log_p(nominal), null.others.minus_log_p(nominal))
@@ -128,7 +127,9 @@ def find_differences(
     q = np.maximum(step_up(np.where(shown, expected, np.inf), guarded=True), p)
     # A pair can differ only if it is linked. The null of the unlikely pairs comes from a sample,
     # which can miss the few with very heavy tails, so they must pass the test of a link too.
-    q[~linked] = np.maximum(q, links.q_values)[~linked]
+    floor = np.where(linked, 0, links.q_values)
+    q = np.maximum(q, floor)
+    expected = np.maximum(expected, floor)
 
     of_sums = null.variables.minus_log_p(variable_statistics(pairs[linked], nominal[linked]))
     variables = _variable_tests(pairs, p_values(of_sums), expected, weights * multiplicity)

@@ -34,7 +34,7 @@ class Regrouping:
         cls, study: Study, members: list[Ints], variables: Bools, n_products: int
     ) -> "Regrouping":
         rows = np.sort(np.concatenate(members))
-        cells = np.ix_(rows, variables)
+        cells = (rows[:, None], np.flatnonzero(variables))
         values = study.data.values[cells]
         return cls(
             values=SortedColumns.of(values) if study.ranked else values,
