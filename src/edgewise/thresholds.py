@@ -90,6 +90,9 @@ MOST_CONDITIONING = 40
 #: keeps the best few of each variable. Benchmark: more of either changes no figure.
 ALL_PAIRS = 50_000
 CANDIDATES_PER_VARIABLE = 3
+#: A sampled pair that stands for more than this many can count against links, but not for them: its
+#: luck would pass for thousands of faint ones. Benchmark: the tree of the suite `scale`.
+MOST_MULTIPLICITY = 100
 #: The sizes of effects in the mixture, in standard errors, and their spread as a fraction of that.
 #: Smaller effects count as none, which errs toward caution. A grid as in Stephens (2017).
 EFFECT_SIZES = (2.5, 4.0, 6.0, 9.0, 13.0, 20.0)

@@ -22,7 +22,13 @@ from edgewise.inference.stepwise import stepwise_graph
 from edgewise.inference.study import Study
 from edgewise.runtime.typing import Bools, Floats
 from edgewise.solvers.regression import Samples
-from edgewise.thresholds import HUB_DEGREE, LIKELY, NULL_MEAN_PRIOR, P_VALUE_RATIO
+from edgewise.thresholds import (
+    HUB_DEGREE,
+    LIKELY,
+    MOST_MULTIPLICITY,
+    NULL_MEAN_PRIOR,
+    P_VALUE_RATIO,
+)
 
 # Of the likelihood of the mixture, relative to its size.
 _TOL = 1e-9
@@ -102,6 +108,8 @@ class _Posterior:
         combined = pairing.combine(pairs, scores.deviates, scores.information)
         tested = combined.n_groups > 0
         ratios = likelihood_ratios(combined, combined.n_groups)
+        sparsely_sampled = candidates.multiplicity > MOST_MULTIPLICITY
+        np.minimum(ratios, 1, out=ratios, where=sparsely_sampled)
         mixture = Mixture.fit(ratios, np.array(covariates), candidates.multiplicity * tested, tol)
         probabilities = mixture.link_probabilities(ratios) * tested
         minus_log_p = combined.minus_log_p(mixture.kind_fractions()) * tested
